@@ -1,0 +1,103 @@
+"""Intel MKL's PARDISO for symmetric positive definite matrices, through ctypes.
+
+The Python wrappers on PyPI do not reach its Schur complement, which condensation needs.
+"""
+
+import ctypes
+import weakref
+from functools import cache
+from importlib import metadata
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, Ints, Sparse
+from ..errors import SolverError
+
+_POSITIVE_DEFINITE = 2
+_FACTORISE, _SOLVE, _RELEASE = 12, 33, -1
+_BAD_PIVOT, _OUT_OF_MEMORY = -4, (-2, -9)
+
+
+class NotPositiveDefiniteError(ArithmeticError):
+    """The factorisation met a pivot that is zero or negative."""
+
+
+@cache
+def library() -> ctypes.CDLL | None:
+    """MKL's runtime library, or None on platforms that have no ``mkl`` wheel."""
+    try:
+        files = metadata.files("mkl") or []
+    except metadata.PackageNotFoundError:
+        return None
+    for file in files:
+        if file.name.startswith(("libmkl_rt.so", "mkl_rt.")) and not file.name.endswith(".lib"):
+            return ctypes.CDLL(str(file.locate()))
+    return None
+
+
+def _call(
+    handle: Ints, settings: Ints, upper: Sparse, phase: int, marks: Ints, b: Floats, x: Floats
+) -> int:
+    def integer(value: int) -> Ints:
+        return np.array([value], dtype=np.int32)
+
+    mkl = library()
+    assert mkl is not None
+    one, error = integer(1), integer(0)
+    arguments = [
+        *(handle, one, one, integer(_POSITIVE_DEFINITE), integer(phase), integer(upper.shape[0])),
+        *(upper.data, upper.indptr, upper.indices, marks, integer(b.shape[-1]), settings),
+        *(integer(0), b, x, error),
+    ]
+    mkl.pardiso(*(ctypes.c_void_p(argument.ctypes.data) for argument in arguments))
+    return int(error[0])
+
+
+def _upper_triangle(matrix: Sparse) -> Sparse:
+    matrix = sparse.csr_array(matrix, dtype=float)
+    size = matrix.shape[0]
+    keep = matrix.indices >= np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
+    starts = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr].astype(np.int32)
+    columns = matrix.indices[keep].astype(np.int32, copy=False)
+    upper = sparse.csr_array((matrix.data[keep], columns, starts), shape=matrix.shape)
+    upper.sum_duplicates()
+    return upper
+
+
+class Pardiso:
+    """A Cholesky factorisation. With `kept`, it stops short of those rows and leaves `schur`.
+
+    Every diagonal entry must be stored. `schur` is in ascending order of the kept rows.
+    """
+
+    def __init__(self, matrix: Sparse, kept: Ints | None = None) -> None:
+        self._upper = _upper_triangle(matrix)
+        self._handle = np.zeros(64, dtype=np.int64)
+        self._settings = np.zeros(64, dtype=np.int32)
+        self._settings[[0, 1, 34]] = 1, 3, 1  # own settings, threaded METIS, zero-based indices
+        self._marks = np.zeros(matrix.shape[0], dtype=np.int32)
+        self.schur = np.zeros((1, 1) if kept is None else (len(kept), len(kept)))
+        if kept is not None:
+            self._marks[kept] = 1
+            self._settings[35] = 1
+        spare = np.zeros((1, 1))
+        state = (self._handle, self._settings, self._upper)
+        weakref.finalize(self, _call, *state, _RELEASE, self._marks, spare, spare)
+        self._run(_FACTORISE, spare, self.schur)
+
+    def solve(self, loads: Floats) -> Floats:
+        """Solve for `loads` of shape (rows, cases)."""
+        loads = np.asfortranarray(loads, dtype=float)
+        solution = np.zeros(loads.shape, order="F")
+        self._run(_SOLVE, loads, solution)
+        return solution
+
+    def _run(self, phase: int, b: Floats, x: Floats) -> None:
+        error = _call(self._handle, self._settings, self._upper, phase, self._marks, b, x)
+        if error == _BAD_PIVOT:
+            raise NotPositiveDefiniteError
+        if error in _OUT_OF_MEMORY:
+            raise MemoryError
+        if error:
+            raise SolverError(f"The sparse solver PARDISO failed with error code {error}.")

@@ -1,0 +1,74 @@
+"""The strain energy of a batch of elements, in the one form that solids and shells share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..model import Section
+
+_PAIRS = {2: [(0, 0), (1, 1), (0, 1)], 3: [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]}
+
+
+def symmetric_gradient(slopes: Floats, axes: Floats) -> Floats:
+    """Engineering strains (m, q, components, k, 3) per nodal vector.
+
+    `slopes` (m, q, d, k) are the derivatives of k functions along the d `axes` (m, q, d, 3).
+    """
+    pairs = _PAIRS[slopes.shape[2]]
+    result = np.empty((*slopes.shape[:2], len(pairs), slopes.shape[3], 3))
+    for row, (a, b) in enumerate(pairs):
+        result[:, :, row] = slopes[:, :, a, :, None] * axes[:, :, b, None]
+        if a != b:
+            result[:, :, row] += slopes[:, :, b, :, None] * axes[:, :, a, None]
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Integrand:
+    """Section strains at the q integration points of m elements with n degrees of freedom.
+
+    Attributes
+    ----------
+    strains
+        (m, q, components, n), in material axes.
+    weights
+        The volume or area (m, q) of each point. It is not positive in an inverted element.
+    internal
+        Strains (m, q, components, modes) of internal modes, which are condensed out.
+    penalty
+        Rows (m, r, n) whose squares add stiffness against hourglass and drilling motion.
+    """
+
+    section: Section
+    strains: Floats
+    weights: Floats
+    internal: Floats | None = None
+    penalty: Floats | None = None
+
+    def _energy_rows(self, strains: Floats) -> Floats:
+        rows = np.linalg.cholesky(self.section.stiffness).T @ strains
+        rows *= np.sqrt(self.weights)[:, :, None, None]
+        return rows.reshape(len(rows), -1, rows.shape[-1])
+
+    @cached_property
+    def _rows(self) -> Floats:
+        rows = self._energy_rows(self.strains)
+        if self.internal is not None:
+            modes = np.linalg.qr(self._energy_rows(self.internal))[0]
+            rows -= modes @ (modes.swapaxes(1, 2) @ rows)
+        return rows
+
+    def stiffness(self) -> Floats:
+        """Element matrices (m, n, n)."""
+        rows = self._rows if self.penalty is None else np.hstack([self._rows, self.penalty])
+        return np.ascontiguousarray(rows.swapaxes(1, 2)) @ rows
+
+    def thermal_forces(self, rise: Floats) -> Floats:
+        """Nodal forces (m, n) for a rise in temperature (m,) of each element."""
+        free = np.linalg.solve(self.section.stiffness, self.section.thermal_stress)
+        strains = np.broadcast_to(free[:, None], (*self.strains.shape[:3], 1))
+        return rise[:, None] * (self._energy_rows(strains).swapaxes(1, 2) @ self._rows)[:, 0]

@@ -1,0 +1,58 @@
+"""Linear elastic materials.
+
+Components run 11, 22, 33, 12, 13, 23, and shear strain is engineering shear.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Floats
+
+IN_PLANE = [0, 1, 3]
+TRANSVERSE = [4, 5]
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """A material in its own axes: compliance (6, 6), density and thermal expansion (6,)."""
+
+    name: str
+    compliance: Floats
+    isotropic: bool = False
+    density: float | None = None
+    expansion: Floats = field(default_factory=lambda: np.zeros(6))
+
+    @classmethod
+    def from_modulus(cls, name: str, modulus: float, poisson: float) -> Material:
+        """An isotropic material."""
+        shear = modulus / (2 + 2 * poisson)
+        orthotropic = cls.from_constants(name, [modulus] * 3, [poisson] * 3, [shear] * 3)
+        return replace(orthotropic, isotropic=True)
+
+    @classmethod
+    def from_constants(
+        cls, name: str, moduli: Sequence[float], poisson: Sequence[float], shear: Sequence[float]
+    ) -> Material:
+        """An orthotropic material from (E1, E2, E3), (ν12, ν13, ν23) and (G12, G13, G23)."""
+        compliance = np.diag(1 / np.array([*moduli, *shear], dtype=float))
+        for (i, j), ratio in zip([(0, 1), (0, 2), (1, 2)], poisson, strict=True):
+            compliance[i, j] = compliance[j, i] = -ratio / moduli[i]
+        return cls(name, compliance)
+
+    @property
+    def stiffness(self) -> Floats:
+        return np.linalg.inv(self.compliance)
+
+    @property
+    def modulus_count(self) -> int:
+        """How many moduli can vary on their own."""
+        return 1 if self.isotropic else 6
+
+    def scaled(self, factors: Floats) -> Material:
+        """The material with each of its `modulus_count` moduli multiplied by a factor."""
+        root = np.sqrt(np.broadcast_to(factors, 6))
+        return replace(self, compliance=self.compliance / np.outer(root, root))

@@ -1,0 +1,56 @@
+"""The motion of points that ride on a mesh."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, Ints, Sparse, cross_matrix
+from .loads import node_dofs
+from .locate import Cells, Located
+from .model import Model
+
+
+def rigid_motion(arms: Floats) -> Floats:
+    """Matrices (..., 6, 6) that carry a translation and rotation to points at `arms` (..., 3)."""
+    carry = np.tile(np.eye(6), (*arms.shape[:-1], 1, 1))
+    carry[..., :3, 3:] = -cross_matrix(arms)
+    return carry
+
+
+def fitted_rotation(arms: Floats, weights: Floats) -> Floats:
+    """Matrices (..., k, 3, 3) that give the least-squares rotation from k translations.
+
+    `arms` (..., k, 3) are measured from the weighted centre.
+    """
+    spin = cross_matrix(arms)
+    weighted = weights[..., None, None] * spin
+    inertia = (weighted.swapaxes(-1, -2) @ spin).sum(axis=-3)
+    return np.linalg.pinv(inertia, rcond=1e-10, hermitian=True)[..., None, :, :] @ weighted
+
+
+def carried(model: Model, sources: Ints, weights: Floats, gap: Floats) -> Floats:
+    """Matrices (n, k, 6, 6) from the motion of `sources` (n, k) to that of a point each.
+
+    The point hangs by the rigid arm `gap` (n, 3) from the place that `weights` interpolate. Where
+    the sources have no rotations, the rotation is fitted to their translations.
+    """
+    terms = weights[:, :, None, None] * np.eye(6)
+    solid = ~model.on_shell[sources].all(axis=1)
+    corners = model.coordinates[sources[solid]]
+    arms = corners - corners.mean(axis=1, keepdims=True)
+    terms[solid, :, 3:, :3] = fitted_rotation(arms, np.ones(sources.shape[1]))
+    terms[solid, :, 3:, 3:] = 0
+    return rigid_motion(gap)[:, None] @ terms
+
+
+def motion_at(model: Model, cells: Sequence[Cells], found: Located, points: Floats) -> Sparse:
+    """The matrix (6 points, 6 nodes) that gives the motion of `points` located on `cells`."""
+    total = sparse.csr_array((6 * len(points), 6 * model.node_count))
+    for index, which, rows, natural in found.by_group(cells):
+        sources, weights = cells[index].nodes[rows], cells[index].shape.functions(natural)
+        terms = carried(model, sources, weights, points[which] - found.position[which])
+        point, source, row, column = np.nonzero(terms)
+        places = node_dofs(which)[point, row], node_dofs(sources)[point, source, column]
+        total = total + sparse.csr_array((terms[point, source, row, column], places), total.shape)
+    return total

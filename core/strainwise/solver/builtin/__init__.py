@@ -1,0 +1,5 @@
+"""The built-in solver: linear statics of composite shells and solids."""
+
+from .solver import BuiltinSolver, lacking
+
+__all__ = ["BuiltinSolver", "lacking"]

@@ -1,0 +1,59 @@
+"""Turn the loads of a case into nodal forces."""
+
+import numpy as np
+
+from ...arrays import Floats, Ints, unit
+from ...errors import InputError
+from ...model import Block, BodyForce, LoadCase, Model, Pressure, ShellSection, node_dofs
+from ...model.elements import area_vectors, nodal_shares
+from .assembly import batches
+
+
+def load_vector(model: Model, case: LoadCase) -> Floats:
+    """The consistent forces and moments on all ``6 * nodes`` degrees of freedom."""
+    forces = case.forces.vector(model.node_count)
+    _add_pressure(model, case.pressure, forces)
+    for body_force in case.body_forces:
+        _add_body_force(model, body_force, forces)
+    if case.temperature is not None:
+        for batch, energy in batches(model):
+            nodal = energy.thermal_forces(case.temperature[batch.nodes].mean(axis=1))
+            _add(forces, batch.nodes, nodal.reshape(*batch.nodes.shape, -1))
+    return forces
+
+
+def _add(forces: Floats, nodes: Ints, values: Floats) -> None:
+    np.add.at(forces, node_dofs(nodes, values.shape[-1]).ravel(), values.ravel())
+
+
+def _add_pressure(model: Model, pressure: Pressure, forces: Floats) -> None:
+    for facets in model.facets(pressure.faces):
+        rule = facets.shape.rule(facets.shape.order + 1)
+        areas = area_vectors(facets.shape, model.coordinates[facets.nodes], rule.points)
+        shares = (facets.shape.functions(rule.points).T * rule.weights) @ areas
+        push = -facets.outward * pressure.values[facets.places]
+        _add(forces, facets.nodes, push[:, None, None] * shares)
+
+
+def _add_body_force(model: Model, load: BodyForce, forces: Floats) -> None:
+    for block, _ in model.pieces(load.elements):
+        assert block.section is not None
+        density = np.ones(len(block.section.materials))
+        if load.per_mass:
+            density = _densities(model, block)
+        shares = nodal_shares(block.shape, model.coordinates[block.nodes])[..., None] * load.vector
+        if isinstance(block.section, ShellSection):
+            assert block.directors is not None
+            heights = block.section.heights
+            moments = density @ np.diff(heights**2) / 2 * np.cross(unit(block.directors), shares)
+            _add(forces, block.nodes, np.dstack([density @ np.diff(heights) * shares, moments]))
+        else:
+            _add(forces, block.nodes, density[0] * shares)
+
+
+def _densities(model: Model, block: Block) -> Floats:
+    """A material without a density is massless, unless the model has no mass at all."""
+    assert block.section is not None
+    if all(material.density is None for material in model.materials):
+        raise InputError(f"{model.name}: gravity acts, but no material has a density. Add one.")
+    return np.array([material.density or 0.0 for material in block.section.materials])

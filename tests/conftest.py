@@ -1,0 +1,39 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """Skip, except in CI, where everything must run."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = os.environ.get("STRAINWISE_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        unavailable("STRAINWISE_TEST_DATA does not name the folder of outside test files")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def ccx():
+    return shutil.which("ccx") or unavailable("CalculiX (ccx) is not installed")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Write a deck and read it as a model."""
+    from strainwise.model import read_model
+
+    def write_and_read(text, name="deck.inp"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return read_model(tmp_path / name)
+
+    return write_and_read
