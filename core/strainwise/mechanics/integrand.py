@@ -9,8 +9,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..model import Section
+from ..model.materials import VOIGT
 
-_PAIRS = {2: [(0, 0), (1, 1), (0, 1)], 3: [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]}
+_PAIRS = {2: [(0, 0), (1, 1), (0, 1)], 3: VOIGT}
 
 
 def symmetric_gradient(slopes: Floats, axes: Floats) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Floats
 
+VOIGT = [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]
 IN_PLANE = [0, 1, 3]
 TRANSVERSE = [4, 5]
 
@@ -56,3 +57,10 @@ class Material:
         """The material with each of its `modulus_count` moduli multiplied by a factor."""
         root = np.sqrt(np.broadcast_to(factors, 6))
         return replace(self, compliance=self.compliance / np.outer(root, root))
+
+    def in_axes(self, axes: Floats) -> Material:
+        """The same material, described in `axes` (rows) that are given in its own."""
+        i, j = np.transpose(VOIGT)
+        turn = axes[i][:, i] * axes[j][:, j] + axes[i][:, j] * axes[j][:, i]
+        turn *= np.where(i == j, 0.5, 1)[:, None]  # takes engineering strains to the new axes
+        return replace(self, compliance=turn @ self.compliance @ turn.T, expansion=turn @ self.expansion)

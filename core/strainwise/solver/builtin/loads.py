@@ -4,9 +4,9 @@ import numpy as np
 
 from ...arrays import Floats, Ints, unit
 from ...errors import InputError
+from ...mechanics import batches
 from ...model import Block, BodyForce, LoadCase, Model, Pressure, ShellSection, node_dofs
 from ...model.elements import area_vectors, nodal_shares
-from .assembly import batches
 
 
 def load_vector(model: Model, case: LoadCase) -> Floats:

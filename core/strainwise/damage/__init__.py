@@ -1,0 +1,8 @@
+"""Physical damage: its signatures by reanalysis, and real damage by remeshing."""
+
+from .kinds import DamageType, Kind
+from .library import Library
+from .remesh import Remeshed, remesh
+from .signatures import damage_library, gauge_clearance
+
+__all__ = ["DamageType", "Kind", "Library", "Remeshed", "damage_library", "gauge_clearance", "remesh"]

@@ -1,0 +1,122 @@
+"""The healthy strains that decide what a damage does, and their moments over its disc.
+
+At a point there are 14: the wall's mid-surface strains and curvatures (6), the core's transverse
+shear (2), and the back skin's strains and curvatures (6), all in the point's axes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
+from ..gauges.faces import sheets
+from ..mechanics import Sheet
+from ..model import Faces, Model, ShellSection
+from ..model.locate import locate
+from ..model.motion import motion_at, rigid_motion
+from .kinds import Kind
+from .stack import Stack
+
+WALL, WALL_AND_CORE, ALL_LAYERS = 6, 8, 14
+
+
+def feature_count(kind: Kind, stacks: list[Stack]) -> int:
+    """How many of the features matter."""
+    if kind == "through-hole" and any(stack.back for stack in stacks):
+        return ALL_LAYERS
+    return WALL_AND_CORE if any(stack.core for stack in stacks) else WALL
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Places on a wall, each with its axes (3, 3), its share of the area, and its stack."""
+
+    positions: Floats
+    axes: Floats
+    areas: Floats
+    stacks: list[Stack]
+    stack_of: Ints
+
+    def __getitem__(self, which: Ints) -> Points:
+        return Points(self.positions[which], self.axes[which], self.areas[which], self.stacks, self.stack_of[which])
+
+    def each(self, values: list[float] | list[Floats]) -> Floats:
+        """One value per stack, as one per point."""
+        return np.array(values)[self.stack_of]
+
+
+def features(
+    model: Model, walls: Faces, points: Points, count: int, displacements: Floats, temperature: Floats | None = None
+) -> Floats:
+    """The first `count` features (points, count, cases) of `displacements` (cases, nodes, 6).
+
+    `walls` are the faces that the points lie on. Free thermal strain is taken off the wall's.
+    """
+    motion = displacements.reshape(len(displacements), -1).T
+    sheet = Sheet(model, walls)
+    found = sheet.locate(points.positions)
+    wall = _surface_strains(sheet, points.positions, points.axes, motion)
+    middle = points.each([stack.wall.middle for stack in points.stacks])[:, None, None]
+    if not sheet.groups[0].block.is_shell:  # a solid wall bends by the difference of its faces
+        sections = {group.block.section for group in sheet.groups}
+        layer = np.flatnonzero(np.repeat([b.section in sections for b in model.blocks], np.diff(model.starts)))
+        far = points.positions + 2 * middle[:, 0] * points.axes[:, 2]
+        behind = _surface_strains(Sheet(model, model.rim(layer)), far, points.axes, motion)
+        wall[:, 3:] = (behind[:, :3] - wall[:, :3]) / (2 * middle)
+    if temperature is not None and temperature.any():
+        free = points.each([np.linalg.solve(s.wall.abd, s.wall.thermal_stress[:6]) for s in points.stacks])
+        nearest = KDTree(model.coordinates).query(points.positions)[1]
+        wall -= free[:, :, None] * temperature[:, nearest].T[:, None]
+    wall[:, :3] += middle * wall[:, 3:]
+    result = np.pad(wall, ((0, 0), (0, count - WALL), (0, 0)))
+    depth = points.each([stack.depth for stack in points.stacks])
+    arms = depth[:, None] * points.axes[:, 2]
+    if count > WALL and len(cored := np.flatnonzero(depth)):
+        far, solids = (found.position + arms)[cored], [b for b in model.blocks if not b.is_shell]
+        actual = motion_at(model, solids, locate(model.coordinates, solids, far), far) @ motion
+        near = (motion_at(model, sheet.groups, found, found.position) @ motion).reshape(len(depth), 6, -1)
+        slip = actual.reshape(len(cored), 6, -1)[:, :3] - (rigid_motion(arms[cored]) @ near[cored])[:, :3]
+        result[cored, WALL:WALL_AND_CORE] = points.axes[cored, :2] @ slip / depth[cored, None, None]
+    if count > WALL_AND_CORE and len(backed := np.flatnonzero(points.each([bool(s.back) for s in points.stacks]))):
+        far = (found.position + arms)[backed]
+        result[backed, WALL_AND_CORE:] = _surface_strains(sheets(model)[True], far, points.axes[backed], motion, True)
+    return result
+
+
+def _surface_strains(sheet: Sheet, positions: Floats, axes: Floats, motion: Floats, centred: bool = False) -> Floats:
+    """Strains and curvatures (points, 6, cases) in `axes`, whichever way the sheet faces."""
+    found = sheet.locate(positions)
+    normal = sheet.axes(found)[:, 2]
+    first = unit(across(axes[:, 0], normal))
+    strains = sheet.recovery(found, np.stack([first, np.cross(normal, first), normal], axis=1)).strains(motion)
+    if centred:
+        sections = [group.block.section for group in sheet.groups]
+        middle = np.array([s.middle if isinstance(s, ShellSection) else 0.0 for s in sections])
+        strains[:, :3] += middle[found.group, None, None] * strains[:, 3:]
+    strains[dot(normal, axes[:, 2]) < 0] *= np.array([1, 1, -1, -1, -1, 1])[:, None]
+    return strains
+
+
+def disc_moments(cloud: Points, centres: Points, radius: float, blur: float) -> Sparse:
+    """The matrix (3 centres, cloud) that fits a linear field over a disc around each centre.
+
+    Its three rows give the coefficients of 1, 2x/radius and 2y/radius, which are orthonormal on the
+    disc. The rim is softened over the distance `blur`, the spacing of the cloud.
+    """
+    reach = max(radius, blur)
+    pairs = KDTree(centres.positions).sparse_distance_matrix(KDTree(cloud.positions), reach + blur / 2, output_type="ndarray")
+    centre, point = pairs["i"], pairs["j"]
+    offset = np.einsum("pai,pi->pa", centres.axes[centre], cloud.positions[point] - centres.positions[centre])
+    weight = cloud.areas[point] * np.clip((reach - pairs["v"]) / max(blur, 1e-9 * radius) + 0.5, 0, 1)
+    weight *= np.abs(offset[:, 2]) <= 0.5 * length(offset[:, :2])  # the same wall, not its twin
+    weight /= np.bincount(centre, weight)[centre]
+    basis = np.column_stack([np.ones(len(weight)), 2 * offset[:, :2] / radius])
+    adder = sparse.csr_array((weight, (centre, np.arange(len(weight)))))
+    gram = np.stack([adder @ (basis * column[:, None]) for column in basis.T], axis=1)
+    shares = np.einsum("pab,pb->pa", np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3]))[centre], weight[:, None] * basis)
+    rows = 3 * centre[:, None] + np.arange(3)
+    return sparse.csr_array((shares.ravel(), (rows.ravel(), np.repeat(point, 3))), (3 * len(centres.areas), len(cloud.areas)))

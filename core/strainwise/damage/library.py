@@ -1,0 +1,60 @@
+"""The change that damage of each place and size makes to each gauge, under each load mode."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Damage signatures on a grid of sites and diameters.
+
+    Attributes
+    ----------
+    sites, normals, areas
+        Where on the part's outer face, (sites, 3), and how much of it each stands for.
+    signatures
+        (diameters, sites, gauges, modes), in microstrain per unit amplitude of the mode.
+    clearance
+        (sites,): the distance to the nearest gauge's grid. Damage that reaches it is not looked for.
+    """
+
+    kind: str
+    sites: Floats
+    normals: Floats
+    areas: Floats
+    diameters: Floats
+    signatures: Floats
+    clearance: Floats
+
+    @property
+    def possible(self) -> Bools:
+        """(diameters, sites): the damage is clear of the gauges."""
+        return self.clearance > self.diameters[:, None] / 2
+
+    def take(self, gauges: Ints) -> Library:
+        return replace(self, signatures=self.signatures[:, :, gauges])
+
+    def at(self, positions: Floats, diameters: Floats) -> Floats:
+        """Signatures (n, gauges, modes) at any positions (n, 3) and diameters (n,).
+
+        They are interpolated linearly between the nearest sites, and per area between diameters.
+        """
+        distance, near = KDTree(self.sites).query(positions, k=min(8, len(self.sites)))
+        offsets = (self.sites[near] - positions[:, None]) / distance[:, -1:, None]
+        weights = np.exp(-4 * np.sum(offsets**2, axis=2))
+        basis = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=2)
+        gram = (weights[..., None] * basis).swapaxes(1, 2) @ basis + np.diag([0, 1e-3, 1e-3, 1e-3])
+        shares = weights * (basis @ np.linalg.inv(gram)[:, :, :1])[..., 0]
+        level = np.interp(np.log(diameters), np.log(self.diameters), np.arange(len(self.diameters)))
+        result = np.zeros((len(positions), *self.signatures.shape[2:]))
+        for index, share in ((np.floor(level), 1 - level % 1), (np.ceil(level), level % 1)):
+            size = index.astype(int)
+            factor = shares * (share * (diameters / self.diameters[size]) ** 2)[:, None]
+            result += np.einsum("ns,nsgm->ngm", factor, self.signatures[size[:, None], near])
+        return result

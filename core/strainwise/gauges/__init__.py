@@ -1,0 +1,6 @@
+"""Strain gauges, and each as a row of a sparse matrix on the nodal displacements."""
+
+from .gauge import Gauge, grid, rosette
+from .mounting import MICROSTRAIN, MountedGauges, mount
+
+__all__ = ["MICROSTRAIN", "Gauge", "MountedGauges", "grid", "mount", "rosette"]

@@ -1,0 +1,92 @@
+"""Gauges as rows of a sparse matrix: outer surface, along the gauge, averaged over its grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, Sparse, across, dot, length, unit
+from ..errors import InputError
+from ..mechanics.recovery import Sheet
+from ..model import Model
+from ..model.shapes import LINE2
+from .faces import Seat, seats, sheets
+from .gauge import Gauge
+
+MICROSTRAIN = 1e6
+_GRID = LINE2.rule(4) * LINE2.rule(2)
+
+
+@dataclass(frozen=True, eq=False)
+class MountedGauges:
+    """Gauges on a model.
+
+    `tensor_rows` (3 gauges, 6 nodes) gives for each gauge in turn the strain along it, across it
+    and the engineering shear, in microstrain. `axes` (gauges, 3, 3) are those directions and the
+    outward normal, and `positions` lie on the face.
+    """
+
+    names: tuple[str, ...]
+    positions: Floats
+    axes: Floats
+    tensor_rows: Sparse
+
+    @property
+    def rows(self) -> Sparse:
+        """The matrix (gauges, 6 nodes) from nodal displacements to readings in microstrain."""
+        return self.tensor_rows[::3]
+
+    def read(self, displacements: Floats) -> Floats:
+        """Readings (cases, gauges) in microstrain for `displacements` (cases, nodes, 6)."""
+        return (self.rows @ displacements.reshape(len(displacements), -1).T).T
+
+
+def mount(model: Model, gauges: Sequence[Gauge], shift: Floats | None = None) -> MountedGauges:
+    """Put gauges on the model. `shift` (gauges, 3) then slides each along its face."""
+    surfaces = sheets(model)
+    seated = seats(surfaces, gauges)
+    axes = np.array([_axes(gauge, seat) for gauge, seat in zip(gauges, seated, strict=True)])
+    centres = np.array([seat.position for seat in seated]) + (0 if shift is None else shift)
+    halves = np.array([[gauge.length, gauge.width] for gauge in gauges]) / 2
+    points = centres[:, None] + (halves[:, None] * _GRID.points) @ axes[:, :2]
+    heights = np.array([seat.height for seat in seated])
+    order, parts = [], []
+    for shell, sheet in surfaces.items():
+        if len(chosen := np.flatnonzero([seat.shell == shell for seat in seated])):
+            order.append((3 * chosen[:, None] + np.arange(3)).ravel())
+            parts.append(_grid_rows(sheet, points[chosen], axes[chosen], heights[chosen]))
+    rows = sparse.vstack(parts).tocsr()[np.argsort(np.concatenate(order))]
+    positions = centres + heights[:, None] * axes[:, 2]
+    return MountedGauges(tuple(g.name for g in gauges), positions, axes, MICROSTRAIN * rows)
+
+
+def _axes(gauge: Gauge, seat: Seat) -> Floats:
+    along = across(unit(gauge.direction), seat.normal)
+    if length(along) < 0.5:
+        raise InputError(
+            f"Gauge '{gauge.name}' points out of the surface, whose normal there is "
+            f"{np.round(seat.normal, 3).tolist()}. Give a direction along the surface."
+        )
+    angle = np.radians(gauge.angle)
+    along = np.cos(angle) * unit(along) + np.sin(angle) * np.cross(seat.normal, unit(along))
+    return np.array([along, np.cross(seat.normal, along), seat.normal])
+
+
+def _grid_rows(sheet: Sheet, points: Floats, axes: Floats, heights: Floats) -> Sparse:
+    """Tensor rows for grids of `points` (gauges, grid, 3), `heights` outward of the nodes."""
+    count, size = points.shape[:2]
+    found = sheet.locate(points.reshape(-1, 3))
+    normal = sheet.axes(found)[:, 2]
+    along = unit(across(np.repeat(axes[:, 0], size, axis=0), normal))
+    recovery = sheet.recovery(found, np.stack([along, np.cross(normal, along), normal], axis=1))
+    facing = np.sign(dot(normal, np.repeat(axes[:, 2], size, axis=0))).reshape(count, size)
+    weights = np.tile(_GRID.weights[:, None] / 4, (count, 1, 3))
+    weights[:, :, 2] *= facing  # shear changes sign with the side that it is seen from
+    rows = np.broadcast_to(3 * np.arange(count)[:, None, None] + np.arange(3), weights.shape)
+    mean = sparse.csr_array((weights.ravel(), (rows.ravel(), np.arange(weights.size))))
+    lift = sparse.diags_array((heights[:, None] * facing).repeat(3))
+    membrane = (mean @ recovery.blend) @ recovery.membrane
+    return membrane + (mean @ lift @ recovery.blend) @ recovery.curvature

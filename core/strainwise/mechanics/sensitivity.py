@@ -1,0 +1,55 @@
+"""How readings change with the moduli: minus the reciprocal strain on the change of stress."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats
+from ..model import Material, Model, Section
+from .elements import batches
+
+_STEP = 1e-4
+
+
+def modulus_sensitivities(
+    model: Model, reciprocal: Floats, displacements: Floats, temperature: Floats
+) -> dict[tuple[str, int], Floats]:
+    """The change (gauges, cases) of the readings per relative change of each modulus.
+
+    Parameters
+    ----------
+    reciprocal
+        (gauges, nodes, 6): the displacements under each gauge's row as a load.
+    displacements, temperature
+        (cases, nodes, 6) and (cases, nodes).
+
+    Returns
+    -------
+    By material name and the modulus's number, as `Material.scaled` counts them.
+    """
+    products: dict[Section, Floats] = {}
+    for batch, energy in batches(model):
+        section, (count, points, size, _) = energy.section, energy.strains.shape
+        rows = energy.strains.reshape(count, points * size, -1)
+        virtual, real = (
+            (rows @ np.moveaxis(field[:, batch.nodes, : batch.dofs_per_node], 0, -1).reshape(count, -1, len(field)))
+            .reshape(count, points, size, len(field))
+            for field in (reciprocal, displacements)
+        )
+        free = np.linalg.solve(section.stiffness, section.thermal_stress)
+        real -= free[:, None] * temperature[:, batch.nodes].mean(axis=2).T[:, None, None]
+        real *= energy.weights[:, :, None, None]
+        products[section] = products.get(section, 0) + np.tensordot(virtual, real, ((0, 1), (0, 1)))
+    result: dict[tuple[str, int], Floats] = {}
+    for section, product in products.items():
+        for key, change in _stiffness_changes(section):
+            result[key] = result.get(key, 0) - np.einsum("agbc,ab->gc", product, change)
+    return result
+
+
+def _stiffness_changes(section: Section) -> Iterator[tuple[tuple[str, int], Floats]]:
+    for material in dict.fromkeys(section.materials):
+        for number, direction in enumerate(np.eye(material.modulus_count)):
+            stiffer: dict[Material, Material] = {material: material.scaled(1 + _STEP * direction)}
+            changed = section.with_materials(lambda old, new=stiffer: new.get(old, old))  # type: ignore[misc]
+            yield (material.name, number), (changed.stiffness - section.stiffness) / _STEP

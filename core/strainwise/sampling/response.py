@@ -1,0 +1,155 @@
+"""What a healthy part reads: a few load modes, and how the real part may differ from its model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, length, unit
+from ..gauges import Gauge, mount
+from ..mechanics.sensitivity import modulus_sensitivities
+from .sources import Fields, HealthySource, Instrumented
+
+_STATES = 4000
+_MOST_MODES = 24
+_HIDDEN_MODES = 6
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Standard deviations of the as-built errors. `position` is a length and `angle` in degrees.
+
+    `model` is what the mesh and idealisation get wrong, as a share of the strain at each gauge.
+    """
+
+    gauge_factor: float
+    position: float
+    angle: float
+    modulus: float
+    model: float
+
+
+@dataclass(frozen=True, eq=False)
+class LoadModes:
+    """Load states (modes, unit loads) whose uncorrelated amplitudes make up the envelope.
+
+    The first modes are those that the gauges see. The last few stand for what they do not, which
+    still strains the place of a damage. `amplitudes` (samples, modes) have a mean square of one.
+    """
+
+    states: Floats
+    amplitudes: Floats
+    whole: Fields | None
+    local: Fields
+
+
+def load_modes(source: HealthySource, rng: np.random.Generator) -> LoadModes:
+    """Reduce a source of healthy states to its principal modes."""
+    states = source.states(_STATES, rng)
+    left, sizes, _ = np.linalg.svd(states @ source.unit_readings, full_matrices=False)
+    seen = left[:, : min(np.sum(sizes > 1e-7 * sizes[0]), _MOST_MODES)]
+    mixing = rng.standard_normal((_STATES, _HIDDEN_MODES))
+    hidden = (mixing - seen @ (seen.T @ mixing)) / np.sqrt(_HIDDEN_MODES)
+    modes = (states.T @ np.hstack([seen, hidden])).T / np.sqrt(_STATES)
+    level = np.abs(seen[:, :1]) * np.sqrt(_STATES)
+    amplitudes = np.hstack([seen * np.sqrt(_STATES), level * rng.standard_normal(hidden.shape)])
+    return LoadModes(modes, amplitudes, *source.fields(modes))
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Healthy readings, in microstrain, as ``(modes + as-built errors) @ amplitudes``.
+
+    Attributes
+    ----------
+    modes
+        (gauges, modes).
+    amplitudes
+        (samples, modes), drawn from the envelope.
+    gauge_errors
+        (gauges, 4, modes): one standard deviation of a gauge's factor, angle and position.
+    modulus_errors
+        (moduli, gauges, modes): one standard deviation of each modulus.
+    model_errors
+        (gauges, modes): independent standard deviations.
+    other_loads
+        (gauges, gauges): the second moment of the readings, scaled to length one, of single forces
+        anywhere on the part but near the gauges.
+    """
+
+    names: tuple[str, ...]
+    positions: Floats
+    modes: Floats
+    amplitudes: Floats
+    gauge_errors: Floats
+    modulus_errors: Floats
+    model_errors: Floats
+    other_loads: Floats
+
+    def take(self, gauges: Floats) -> Response:
+        """The response of some of the gauges."""
+        return replace(
+            self,
+            names=tuple(self.names[index] for index in gauges),
+            positions=self.positions[gauges],
+            modes=self.modes[gauges],
+            gauge_errors=self.gauge_errors[gauges],
+            modulus_errors=self.modulus_errors[:, gauges],
+            model_errors=self.model_errors[gauges],
+            other_loads=self.other_loads[np.ix_(gauges, gauges)],
+        )
+
+    def errors(self) -> Floats:
+        """Every independent as-built error (errors, gauges, modes), at one standard deviation."""
+        count, modes = self.modes.shape
+        own = np.concatenate([self.gauge_errors, self.model_errors[:, None] * np.eye(modes)], axis=1)
+        own = np.linalg.qr(own, mode="r")  # the same covariance from fewer errors
+        spread = own[:, :, None, :] * np.eye(count)[:, None, :, None]
+        return np.concatenate([self.modulus_errors, spread.reshape(-1, count, modes)])
+
+    def as_built(self, rng: np.random.Generator) -> Floats:
+        """The `modes` of one random specimen."""
+        errors = self.errors()
+        return self.modes + np.tensordot(rng.standard_normal(len(errors)), errors, axes=1)
+
+
+def healthy_response(
+    part: Instrumented, gauges: Sequence[Gauge], modes: LoadModes, tolerances: Tolerances
+) -> Response:
+    """Linearise the readings of the load modes in the as-built errors."""
+    chain, mounted, local = part.chain, part.gauges, modes.local
+    readings = part.read(local).T
+    flat = local.displacements.reshape(len(modes.states), -1).T
+    tensors = (mounted.tensor_rows @ flat).reshape(len(gauges), 3, -1)
+    errors = [tolerances.gauge_factor * readings, np.radians(tolerances.angle) * tensors[:, 2]]
+    for axis in range(2):
+        moved = mount(chain.submodel.model, gauges, tolerances.position * mounted.axes[:, axis])
+        errors.append(moved.rows @ flat - tensors[:, 0])
+    moduli = modulus_sensitivities(chain.submodel.model, part.local.displacements, local.displacements, local.temperature)
+    if modes.whole is not None and len(chain.masters):
+        whole = modes.whole
+        for key, change in modulus_sensitivities(chain.model, part.outer, whole.displacements, whole.temperature).items():
+            moduli[key] = moduli.get(key, 0) + change
+    return Response(
+        mounted.names,
+        mounted.positions,
+        readings,
+        modes.amplitudes,
+        np.stack(errors, axis=1),
+        tolerances.modulus * np.array(list(moduli.values())),
+        tolerances.model * np.linalg.norm(tensors * [[1], [1], [0.5]], axis=1),
+        _other_loads(part),
+    )
+
+
+def _other_loads(part: Instrumented) -> Floats:
+    """A force beside a gauge looks like damage there, so only those further off are counted."""
+    positions, count = part.gauges.positions, len(part.gauges.names)
+    distance = KDTree(positions).query(part.chain.model.coordinates)[0]
+    spacing = length(np.ptp(positions, axis=0)) / np.sqrt(count)
+    readings = part.per_force.reshape(-1, 6, count)[distance > spacing, :3].reshape(-1, count)
+    patterns = unit(readings[length(readings) > 1e-3 * length(readings).max(initial=0)])
+    return patterns.T @ patterns / max(len(patterns), 1)

@@ -1,0 +1,165 @@
+"""Two sources of healthy readings: a load envelope, and the paper's varied eigenvectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Sparse
+from ..gauges import MICROSTRAIN, MountedGauges
+from ..model import LoadCase
+from ..reduction import Chain, Reciprocal
+from .envelope import Envelope
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """Displacements (states, nodes, 6) and temperatures (states, nodes) of one model."""
+
+    displacements: Floats
+    temperature: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Instrumented:
+    """A chain of models with gauges on its submodel, whose readings follow by reciprocity.
+
+    The gauges are compensated for a material with the thermal `expansion`.
+    """
+
+    chain: Chain
+    gauges: MountedGauges
+    expansion: float = 0.0
+
+    @cached_property
+    def local(self) -> Reciprocal:
+        return self.chain.reciprocal(self.gauges.rows)
+
+    @cached_property
+    def outer(self) -> Floats:
+        """(gauges, global nodes, 6): the reading per global force, by way of the boundary."""
+        return self.chain.reciprocal_global(self.local)
+
+    @cached_property
+    def per_force(self) -> Floats:
+        """(6 global nodes, gauges): the reading per force, inside the region or outside."""
+        outer, inner = (field.reshape(len(field), -1).T for field in (self.outer, self.local.displacements))
+        return outer + self.chain.submodel.spread.T @ inner
+
+    def solve(self, cases: Sequence[LoadCase]) -> tuple[Fields, Fields]:
+        """The global and the local fields of `cases`."""
+        whole, local = self.chain.solve(cases)
+        inner = [self.chain.submodel.localise(case) for case in cases]
+        return _fields(whole, cases), _fields(local, inner)
+
+    def read(self, local: Fields) -> Floats:
+        """Readings (states, gauges) in microstrain."""
+        readings = self.gauges.read(local.displacements)
+        if self.expansion:
+            nearest = KDTree(self.chain.submodel.model.coordinates).query(self.gauges.positions)[1]
+            readings -= MICROSTRAIN * self.expansion * local.temperature[:, nearest]
+        return readings
+
+
+def _fields(displacements: Floats, cases: Sequence[LoadCase]) -> Fields:
+    none = np.zeros(displacements.shape[1])
+    rises = [none if case.temperature is None else case.temperature for case in cases]
+    return Fields(displacements, np.array(rises).reshape(displacements.shape[:2]))
+
+
+def _mixed(weights: Floats, fields: Fields) -> Fields:
+    return Fields(np.tensordot(weights, fields.displacements, axes=1), weights @ fields.temperature)
+
+
+def _added(first: Fields, second: Fields) -> Fields:
+    return Fields(first.displacements + second.displacements, first.temperature + second.temperature)
+
+
+class HealthySource(Protocol):
+    """Random states that are linear combinations of unit loads."""
+
+    @property
+    def unit_readings(self) -> Floats:
+        """(unit loads, gauges), in microstrain."""
+
+    def states(self, count: int, rng: np.random.Generator) -> Floats | Sparse:
+        """Factors (count, unit loads). The draws do not depend on how they are split into calls."""
+
+    def fields(self, states: Floats) -> tuple[Fields | None, Fields]:
+        """The global fields of the states, where there are any, and the local ones."""
+
+
+@dataclass(frozen=True, eq=False)
+class EnvelopeSource:
+    """Readings under an envelope: one solve per gauge and per case, however many the loads."""
+
+    part: Instrumented
+    envelope: Envelope
+
+    @cached_property
+    def _cases(self) -> tuple[Fields, Fields]:
+        return self.part.solve(self.envelope.cases)
+
+    @cached_property
+    def unit_readings(self) -> Floats:
+        parts = []
+        if self.envelope.forces:
+            parts.append(self.envelope.unit_forces(self.part.chain.model.node_count) @ self.part.per_force)
+        if self.envelope.scaled:
+            parts.append(self.part.read(self._cases[1]))
+        return np.vstack(parts)
+
+    def states(self, count: int, rng: np.random.Generator) -> Sparse:
+        return self.envelope.states(count, rng)
+
+    def fields(self, states: Floats) -> tuple[Fields, Fields]:
+        parts = []
+        if self.envelope.forces:
+            parts.append(self.part.solve(self.envelope.force_cases(states, self.part.chain.model.node_count)))
+        if count := len(self.envelope.scaled):
+            whole, local = (_mixed(states[:, -count:], fields) for fields in self._cases)
+            parts.append((whole, local))
+        if len(parts) == 1:
+            return parts[0]
+        return _added(parts[0][0], parts[1][0]), _added(parts[0][1], parts[1][1])
+
+
+@dataclass(frozen=True, eq=False)
+class VariationSource:
+    """Eq. 14 to 16: each eigenvector's share of the objective, times a factor from 0 to `factor`.
+
+    `motions` (count, masters) are those shares and `readings` (count, gauges) what they cause. The
+    objective's loads inside the region, which the paper neglects, vary as one more share.
+    """
+
+    part: Instrumented
+    objective: LoadCase
+    motions: Floats
+    readings: Floats
+    factor: float
+
+    @cached_property
+    def inner(self) -> Fields:
+        """The submodel under the objective's inner loads, with its boundary held."""
+        chain = self.part.chain
+        local = chain.solve_local(np.zeros((1, len(chain.masters))), [self.objective])
+        return _fields(local, [chain.submodel.localise(self.objective)])
+
+    @cached_property
+    def unit_readings(self) -> Floats:
+        return np.vstack([self.readings, self.part.read(self.inner)])
+
+    def states(self, count: int, rng: np.random.Generator) -> Floats:
+        draws = rng.random((count, len(self.motions) + 1), dtype=np.float32)
+        draws *= self.factor
+        return draws
+
+    def fields(self, states: Floats) -> tuple[None, Fields]:
+        inner = _mixed(states[:, -1:], self.inner)
+        driven = self.part.chain.solve_local(states[:, :-1] @ self.motions)
+        return None, replace(inner, displacements=inner.displacements + driven)
