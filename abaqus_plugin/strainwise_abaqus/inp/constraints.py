@@ -72,9 +72,9 @@ class ConstraintReader:
                 tolerance = context.model.extent
             name = keyword.parameters.get("NAME", row.text(0))
             rotations = keyword.name == "TIE" and "NOROTATION" not in keyword
-            tie = Tie(
-                name, secondary, main, tolerance, rotations, "NOTHICKNESS" not in keyword, released
-            )
+            thickness = "NOTHICKNESS" not in keyword
+            two_way = keyword.option("TYPE") != "NODETOSURFACE"
+            tie = Tie(name, secondary, main, tolerance, rotations, thickness, released, two_way)
             if keyword.option("ADJUST") != "NO":
                 context.model = adjusted(context.model, tie)
             yield tie

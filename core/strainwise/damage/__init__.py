@@ -2,7 +2,15 @@
 
 from .kinds import DamageType, Kind
 from .library import Library
-from .remesh import Remeshed, remesh
+from .remesh import reading_changes, remesh
 from .signatures import damage_library, gauge_clearance
 
-__all__ = ["DamageType", "Kind", "Library", "Remeshed", "damage_library", "gauge_clearance", "remesh"]
+__all__ = [
+    "DamageType",
+    "Kind",
+    "Library",
+    "damage_library",
+    "gauge_clearance",
+    "reading_changes",
+    "remesh",
+]

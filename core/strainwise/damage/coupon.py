@@ -49,15 +49,21 @@ def coupon(stack: Stack, radius: float, layers: int, edge: Floats | None = None)
     surface = np.column_stack([flat, -np.einsum("na,ab,nb->n", flat, curvature, flat) / 2])
     # The core's layers thin towards the wall. Each has a level of mid-side nodes.
     bounds = (3.0 ** np.arange(layers + 1) - 1) / (3**layers - 1) if stack.core else np.zeros(1)
-    levels = np.interp(np.arange(2 * len(bounds) - 1) / 2, np.arange(len(bounds)), bounds) * stack.depth
+    levels = (
+        np.interp(np.arange(2 * len(bounds) - 1) / 2, np.arange(len(bounds)), bounds) * stack.depth
+    )
     coordinates = np.concatenate([surface + [0, 0, level] for level in levels])
     count, last = len(flat), len(levels) - 1
     labels = np.arange(len(quads)) + 1
     blocks = [Block("S8R", QUAD8, quads, labels, stack.wall)]
     for level in range(0, last, 2):
         assert stack.core is not None
-        low, high = (quads + count * (level + step) for step in ((0, 2) if stack.depth > 0 else (2, 0)))
-        nodes = np.hstack([low[:, :4], high[:, :4], low[:, 4:], high[:, 4:], quads[:, :4] + count * (level + 1)])
+        low, high = (
+            quads + count * (level + step) for step in ((0, 2) if stack.depth > 0 else (2, 0))
+        )
+        nodes = np.hstack(
+            [low[:, :4], high[:, :4], low[:, 4:], high[:, 4:], quads[:, :4] + count * (level + 1)]
+        )
         blocks.append(Block("C3D20", HEX20, nodes, labels, SolidSection(stack.core)))
     if stack.core and stack.back:
         blocks.append(Block("S8R", QUAD8, quads + count * last, labels, stack.back))
@@ -79,7 +85,13 @@ def _integration_points(block: Block, coordinates: Floats, stack: Stack) -> Poin
     cells, rule = coordinates[block.nodes], QUAD8.rule(2)
     at = SurfacePoints.on(QUAD8, cells, rule.points, block.orientation)
     areas = (at.area * rule.weights).ravel()
-    return Points((at.functions @ cells).reshape(-1, 3), at.axes.reshape(-1, 3, 3), areas, [stack], np.zeros(len(areas), dtype=int))
+    return Points(
+        (at.functions @ cells).reshape(-1, 3),
+        at.axes.reshape(-1, 3, 3),
+        areas,
+        [stack],
+        np.zeros(len(areas), dtype=int),
+    )
 
 
 def _plane(radius: float, half: float, reach: float, cut: bool) -> tuple[Floats, Ints, Ints]:
@@ -95,16 +107,27 @@ def _plane(radius: float, half: float, reach: float, cut: bool) -> tuple[Floats,
     count = int(np.ceil(np.log(1.2 * half / radius) / np.log(1.4)))
     shares = (np.geomspace(radius, 1.2 * half, count + 1) - radius) / (1.2 * half - radius)
     core = 0.45 * radius * square
-    rings = [core, 0.35 * core + 0.65 * circle, *(circle + share * (half * square - circle) for share in shares)]
+    rings = [
+        core,
+        0.35 * core + 0.65 * circle,
+        *(circle + share * (half * square - circle) for share in shares),
+    ]
     sector = np.concatenate([_strip(inner, outer) for inner, outer in pairwise(rings)])
     quarter_turn = np.array([[0, 1], [-1, 0]])
-    sectors = np.concatenate([sector @ np.linalg.matrix_power(quarter_turn, turns) for turns in range(4)])
+    sectors = np.concatenate(
+        [sector @ np.linalg.matrix_power(quarter_turn, turns) for turns in range(4)]
+    )
     beyond = np.geomspace(half, reach, int(np.ceil(np.log(reach / half) / np.log(_GROWTH))) + 1)[1:]
     lines = np.concatenate([-beyond[::-1], half * steps, beyond])
     outside = _grid(lines[: len(lines) - len(beyond) * cut], lines)
     outside = outside[np.abs(outside.mean(axis=1)).max(axis=1) > half]
     cells = np.concatenate([_grid(0.45 * radius * steps, 0.45 * radius * steps), sectors, outside])
-    _, first, nodes = np.unique(np.rint(cells.reshape(-1, 2) / radius * 1e5).astype(int), return_index=True, return_inverse=True, axis=0)
+    _, first, nodes = np.unique(
+        np.rint(cells.reshape(-1, 2) / radius * 1e5).astype(int),
+        return_index=True,
+        return_inverse=True,
+        axis=0,
+    )
     inside = np.flatnonzero(length(cells).max(axis=1) < 1.001 * radius)
     return cells.reshape(-1, 2)[first], nodes.reshape(-1, 8), inside
 

@@ -42,7 +42,13 @@ class Points:
     stack_of: Ints
 
     def __getitem__(self, which: Ints) -> Points:
-        return Points(self.positions[which], self.axes[which], self.areas[which], self.stacks, self.stack_of[which])
+        return Points(
+            self.positions[which],
+            self.axes[which],
+            self.areas[which],
+            self.stacks,
+            self.stack_of[which],
+        )
 
     def each(self, values: list[float] | list[Floats]) -> Floats:
         """One value per stack, as one per point."""
@@ -50,7 +56,12 @@ class Points:
 
 
 def features(
-    model: Model, walls: Faces, points: Points, count: int, displacements: Floats, temperature: Floats | None = None
+    model: Model,
+    walls: Faces,
+    points: Points,
+    count: int,
+    displacements: Floats,
+    temperature: Floats | None = None,
 ) -> Floats:
     """The first `count` features (points, count, cases) of `displacements` (cases, nodes, 6).
 
@@ -63,12 +74,16 @@ def features(
     middle = points.each([stack.wall.middle for stack in points.stacks])[:, None, None]
     if not sheet.groups[0].block.is_shell:  # a solid wall bends by the difference of its faces
         sections = {group.block.section for group in sheet.groups}
-        layer = np.flatnonzero(np.repeat([b.section in sections for b in model.blocks], np.diff(model.starts)))
+        layer = np.flatnonzero(
+            np.repeat([b.section in sections for b in model.blocks], np.diff(model.starts))
+        )
         far = points.positions + 2 * middle[:, 0] * points.axes[:, 2]
         behind = _surface_strains(Sheet(model, model.rim(layer)), far, points.axes, motion)
         wall[:, 3:] = (behind[:, :3] - wall[:, :3]) / (2 * middle)
     if temperature is not None and temperature.any():
-        free = points.each([np.linalg.solve(s.wall.abd, s.wall.thermal_stress[:6]) for s in points.stacks])
+        free = points.each(
+            [np.linalg.solve(s.wall.abd, s.wall.thermal_stress[:6]) for s in points.stacks]
+        )
         nearest = KDTree(model.coordinates).query(points.positions)[1]
         wall -= free[:, :, None] * temperature[:, nearest].T[:, None]
     wall[:, :3] += middle * wall[:, 3:]
@@ -78,21 +93,34 @@ def features(
     if count > WALL and len(cored := np.flatnonzero(depth)):
         far, solids = (found.position + arms)[cored], [b for b in model.blocks if not b.is_shell]
         actual = motion_at(model, solids, locate(model.coordinates, solids, far), far) @ motion
-        near = (motion_at(model, sheet.groups, found, found.position) @ motion).reshape(len(depth), 6, -1)
-        slip = actual.reshape(len(cored), 6, -1)[:, :3] - (rigid_motion(arms[cored]) @ near[cored])[:, :3]
+        near = (motion_at(model, sheet.groups, found, found.position) @ motion).reshape(
+            len(depth), 6, -1
+        )
+        slip = (
+            actual.reshape(len(cored), 6, -1)[:, :3]
+            - (rigid_motion(arms[cored]) @ near[cored])[:, :3]
+        )
         result[cored, WALL:WALL_AND_CORE] = points.axes[cored, :2] @ slip / depth[cored, None, None]
-    if count > WALL_AND_CORE and len(backed := np.flatnonzero(points.each([bool(s.back) for s in points.stacks]))):
+    if count > WALL_AND_CORE and len(
+        backed := np.flatnonzero(points.each([bool(s.back) for s in points.stacks]))
+    ):
         far = (found.position + arms)[backed]
-        result[backed, WALL_AND_CORE:] = _surface_strains(sheets(model)[True], far, points.axes[backed], motion, True)
+        result[backed, WALL_AND_CORE:] = _surface_strains(
+            sheets(model)[True], far, points.axes[backed], motion, True
+        )
     return result
 
 
-def _surface_strains(sheet: Sheet, positions: Floats, axes: Floats, motion: Floats, centred: bool = False) -> Floats:
+def _surface_strains(
+    sheet: Sheet, positions: Floats, axes: Floats, motion: Floats, centred: bool = False
+) -> Floats:
     """Strains and curvatures (points, 6, cases) in `axes`, whichever way the sheet faces."""
     found = sheet.locate(positions)
     normal = sheet.axes(found)[:, 2]
     first = unit(across(axes[:, 0], normal))
-    strains = sheet.recovery(found, np.stack([first, np.cross(normal, first), normal], axis=1)).strains(motion)
+    strains = sheet.recovery(
+        found, np.stack([first, np.cross(normal, first), normal], axis=1)
+    ).strains(motion)
     if centred:
         sections = [group.block.section for group in sheet.groups]
         middle = np.array([s.middle if isinstance(s, ShellSection) else 0.0 for s in sections])
@@ -108,15 +136,28 @@ def disc_moments(cloud: Points, centres: Points, radius: float, blur: float) -> 
     disc. The rim is softened over the distance `blur`, the spacing of the cloud.
     """
     reach = max(radius, blur)
-    pairs = KDTree(centres.positions).sparse_distance_matrix(KDTree(cloud.positions), reach + blur / 2, output_type="ndarray")
+    pairs = KDTree(centres.positions).sparse_distance_matrix(
+        KDTree(cloud.positions), reach + blur / 2, output_type="ndarray"
+    )
     centre, point = pairs["i"], pairs["j"]
-    offset = np.einsum("pai,pi->pa", centres.axes[centre], cloud.positions[point] - centres.positions[centre])
-    weight = cloud.areas[point] * np.clip((reach - pairs["v"]) / max(blur, 1e-9 * radius) + 0.5, 0, 1)
+    offset = np.einsum(
+        "pai,pi->pa", centres.axes[centre], cloud.positions[point] - centres.positions[centre]
+    )
+    weight = cloud.areas[point] * np.clip(
+        (reach - pairs["v"]) / max(blur, 1e-9 * radius) + 0.5, 0, 1
+    )
     weight *= np.abs(offset[:, 2]) <= 0.5 * length(offset[:, :2])  # the same wall, not its twin
     weight /= np.bincount(centre, weight)[centre]
     basis = np.column_stack([np.ones(len(weight)), 2 * offset[:, :2] / radius])
     adder = sparse.csr_array((weight, (centre, np.arange(len(weight)))))
     gram = np.stack([adder @ (basis * column[:, None]) for column in basis.T], axis=1)
-    shares = np.einsum("pab,pb->pa", np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3]))[centre], weight[:, None] * basis)
+    shares = np.einsum(
+        "pab,pb->pa",
+        np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3]))[centre],
+        weight[:, None] * basis,
+    )
     rows = 3 * centre[:, None] + np.arange(3)
-    return sparse.csr_array((shares.ravel(), (rows.ravel(), np.repeat(point, 3))), (3 * len(centres.areas), len(cloud.areas)))
+    return sparse.csr_array(
+        (shares.ravel(), (rows.ravel(), np.repeat(point, 3))),
+        (3 * len(centres.areas), len(cloud.areas)),
+    )

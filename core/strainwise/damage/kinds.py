@@ -64,16 +64,26 @@ def _disbonded(model: Model, wall: Ints, behind: Ints) -> Edited:
     around = np.flatnonzero(~mask_of(np.union1d(wall, behind), model.element_count))
     inner = np.setdiff1d(model.nodes_of(wall), model.nodes_of(around))
     bonded = ~mask_of(inner, model.node_count)
-    kept = [untied(model, c, bonded, bonded.copy()) if isinstance(c, Tie) else c for c in model.constraints]
+    kept = [
+        untied(model, c, bonded, bonded.copy()) if isinstance(c, Tie) else c
+        for c in model.constraints
+    ]
     origins = np.append(np.arange(model.node_count), np.intersect1d(inner, model.nodes_of(behind)))
     twin = np.arange(model.node_count)
     twin[origins] = np.arange(len(origins))
     is_wall = mask_of(wall, model.element_count)
     blocks = [
-        replace(block, nodes=np.where(is_wall[start : start + len(block), None], twin[block.nodes], block.nodes))
+        replace(
+            block,
+            nodes=np.where(
+                is_wall[start : start + len(block), None], twin[block.nodes], block.nodes
+            ),
+        )
         for block, start in zip(model.blocks, model.starts, strict=False)
     ]
-    labels = np.append(model.node_labels, model.node_labels.max() + 1 + np.arange(len(origins) - len(twin)))
+    labels = np.append(
+        model.node_labels, model.node_labels.max() + 1 + np.arange(len(origins) - len(twin))
+    )
     edited = replace(
         model,
         coordinates=model.coordinates[origins],
@@ -84,6 +94,8 @@ def _disbonded(model: Model, wall: Ints, behind: Ints) -> Edited:
     )
 
     def carry(case: LoadCase) -> LoadCase:
-        return replace(case, temperature=None if case.temperature is None else case.temperature[origins])
+        return replace(
+            case, temperature=None if case.temperature is None else case.temperature[origins]
+        )
 
     return Edited(edited, origins, carry)

@@ -41,12 +41,16 @@ class Polarisation:
         diameters = np.geomspace(low, high, int(np.ceil(np.log(high / low) / np.log(2.6))) + 1)
         layers = 1 if self.damage.kind in ("hole", "impact") else 3
         pieces = (coupon(self.stack, diameter / 2, layers) for diameter in diameters)
-        return diameters, np.array([_fitted(*_measured(self.damage, piece, self.count)) for piece in pieces])
+        return diameters, np.array(
+            [_fitted(*_measured(self.damage, piece, self.count)) for piece in pieces]
+        )
 
     def at(self, diameter: float) -> Floats:
         """P (3 count, 3 count) far from edges."""
         diameters, table = self._by_size
-        weights = [np.interp(np.log(diameter), np.log(diameters), row) for row in np.eye(len(table))]
+        weights = [
+            np.interp(np.log(diameter), np.log(diameters), row) for row in np.eye(len(table))
+        ]
         return np.tensordot(weights, table, axes=1)
 
     @cached_property
@@ -62,7 +66,9 @@ class Polarisation:
         sector = np.rint(angle / (2 * np.pi) * _EDGE_DIRECTIONS).astype(int) % _EDGE_DIRECTIONS
         terms = []
         for direction, level in product(np.unique(sector), range(1, len(_NEARNESS))):
-            weights = np.interp(nearness**2, _NEARNESS**2, np.eye(len(_NEARNESS))[level]) * (sector == direction)
+            weights = np.interp(nearness**2, _NEARNESS**2, np.eye(len(_NEARNESS))[level]) * (
+                sector == direction
+            )
             if weights.max() > 0.1 and self.damage.kind != "disbond":
                 terms.append((weights, self._edge_term(int(direction), level)))
         return terms
@@ -70,17 +76,26 @@ class Polarisation:
     def _edge_term(self, direction: int, level: int) -> Floats:
         """Measured on the wall alone, at one size: the effect depends on little but the nearness."""
         if (direction, level) not in self._by_edge:
-            radius, angle = np.sqrt(np.prod(self.limits)) / 2, 2 * np.pi * direction / _EDGE_DIRECTIONS
+            radius, angle = (
+                np.sqrt(np.prod(self.limits)) / 2,
+                2 * np.pi * direction / _EDGE_DIRECTIONS,
+            )
             edge = radius / _NEARNESS[level] * np.array([np.cos(angle), np.sin(angle)])
-            patterns, changes = _measured(self.damage, coupon(self._bare.stack, radius, 0, edge), WALL)
+            patterns, changes = _measured(
+                self.damage, coupon(self._bare.stack, radius, 0, edge), WALL
+            )
             far = self._bare.at(2 * radius)
-            self._by_edge[direction, level] = _fitted(patterns, changes - patterns.T @ far @ patterns)
+            self._by_edge[direction, level] = _fitted(
+                patterns, changes - patterns.T @ far @ patterns
+            )
         return self._by_edge[direction, level]
 
     @cached_property
     def _bare(self) -> Polarisation:
         middle = float(np.sqrt(np.prod(self.limits)))
-        return Polarisation(self.damage, Stack(replace(self.stack.wall, offset=0.0)), (middle, middle), WALL)
+        return Polarisation(
+            self.damage, Stack(replace(self.stack.wall, offset=0.0)), (middle, middle), WALL
+        )
 
 
 def _measured(damage: DamageType, piece: Coupon, count: int) -> tuple[Floats, Floats]:
@@ -98,9 +113,13 @@ def _measured(damage: DamageType, piece: Coupon, count: int) -> tuple[Floats, Fl
     energies, mixes = np.linalg.eigh(compliance * np.outer(scale, scale))
     mixes = (scale[:, None] * mixes / np.sqrt(np.abs(energies)))[:, energies > 1e-9]
     points, area = piece.points, piece.points.areas.sum()
-    centre = Points(np.zeros((1, 3)), np.eye(3)[None], np.ones(1), points.stacks, np.zeros(1, dtype=int))
+    centre = Points(
+        np.zeros((1, 3)), np.eye(3)[None], np.ones(1), points.stacks, np.zeros(1, dtype=int)
+    )
     values = features(model, piece.walls, points, count, healthy)
-    moments = disc_moments(points, centre, np.sqrt(area / np.pi), 0.0) @ values.reshape(len(values), -1)
+    moments = disc_moments(points, centre, np.sqrt(area / np.pi), 0.0) @ values.reshape(
+        len(values), -1
+    )
     patterns = points.stacks[0].energy[:count, :count] @ moments.reshape(3, count, -1)
     return patterns.reshape(3 * count, -1) @ mixes, mixes.T @ change @ mixes / area
 

@@ -1,37 +1,25 @@
-"""Mesh a real round damage into a model: the independent check of the signatures."""
+"""Mesh a real round damage into a submodel: the independent check of the signatures."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
-from ..gauges import MountedGauges
+from ..gauges import Gauge, mount
 from ..mechanics import Sheet
-from ..meshing import Refinement, refine
-from ..model import LoadCase, Model
-from .kinds import DamageType, Edited
+from ..model import LoadCase, Model, node_dofs
+from ..reduction import Submodel
+from ..sampling import Instrumented
+from .kinds import DamageType
 from .signatures import near_gauges
 from .sites import walls_of
 from .stack import Stack, find_stacks
 
-_ELEMENTS_ACROSS = 14
-_GRADING = 0.25
-
-
-@dataclass(frozen=True, eq=False)
-class Remeshed:
-    """One fine mesh, without and with the damage, so that its own error cancels between them."""
-
-    intact: Model
-    refinement: Refinement
-    edited: Edited
-
-    def cases(self, cases: list[LoadCase]) -> tuple[list[LoadCase], list[LoadCase]]:
-        """The coarse model's cases on the intact and on the damaged mesh."""
-        fine = [self.refinement.case(case) for case in cases]
-        return fine, [self.edited.case(case) for case in fine]
+_ELEMENTS_ACROSS = 7
+_GRADING = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,57 +42,98 @@ class _Cylinder:
 
 
 def remesh(
-    model: Model, search: Ints, gauges: MountedGauges, damage: DamageType, centre: Floats, diameter: float
-) -> Remeshed:
-    """Refine around `centre` and the gauges near it, fit the mesh to the outline, and damage it."""
-    walls = walls_of(model, search, gauges)
-    sheet = Sheet(model, walls.faces[np.isin(walls.faces.elements, search)])
+    part: Instrumented, search: Ints, damage: DamageType, centre: Floats, diameter: float
+) -> tuple[Submodel, Submodel]:
+    """One fine mesh of the submodel that follows the damage's outline, intact and damaged.
+
+    The damage lies at the point of the global elements `search` that is nearest to `centre`.
+    """
+    submodel = part.chain.submodel
+    local = np.flatnonzero(np.isin(submodel.parents, search))
+    walls = walls_of(submodel.model, local, part.gauges)
+    sheet = Sheet(submodel.model, walls.faces[np.isin(walls.faces.elements, local)])
     found = sheet.locate(centre[None])
-    stack = find_stacks(model, sheet, found, walls.elements)[0][0]
+    stack = find_stacks(submodel.model, sheet, found, walls.elements)[0][0]
     outline = _Cylinder(found.position[0], sheet.axes(found)[0, 2], diameter / 2, stack)
     deep = damage.kind in ("through-hole", "disbond")
-    finest = diameter / _ELEMENTS_ACROSS
-    around_gauges = near_gauges(gauges, diameter / 2)
+    around_gauges = near_gauges(part.gauges, diameter)
 
     def size(points: Floats, directions: Floats) -> Floats:
-        aside = np.maximum(length(outline.radial(points)) - 1.2 * outline.radius, 0)
-        own = finest + _GRADING * aside + 2 * _GRADING * outline.beyond(points, deep)
+        aside = np.maximum(length(outline.radial(points)) - 1.1 * outline.radius, 0)
+        own = diameter / _ELEMENTS_ACROSS + _GRADING * (aside + 2 * outline.beyond(points, deep))
         through = np.abs(dot(directions, outline.normal)) > 0.7
-        return np.minimum(np.where(through, 2 * own + outline.beyond(points, False), own), around_gauges(points, directions))
+        own = np.where(through, 3 * own + 2 * outline.beyond(points, False), own)
+        return np.minimum(own, around_gauges(points, directions))
 
-    refinement = refine(model, size)
-    fine = refinement.model
-    is_wall = walls.elements[refinement.parents] & (outline.beyond(fine.centres, False) < 0.25 * (abs(stack.depth) or diameter))
-    layers = is_wall | (deep & (outline.beyond(fine.centres, True) < 0.25 * diameter))
-    inside = layers & (length(outline.radial(fine.centres)) < outline.radius)
-    intact = _fitted(refinement, outline, np.flatnonzero(inside), np.flatnonzero(layers & ~inside))
-    edited = damage.applied(intact, np.flatnonzero(inside & is_wall), np.flatnonzero(inside & ~is_wall))
-    return Remeshed(intact, refinement, edited)
+    fine = submodel.refined(size)
+    centres = fine.model.centres
+    is_wall = walls_of(
+        fine.model, np.flatnonzero(np.isin(fine.parents, search)), part.gauges
+    ).elements
+    is_wall = is_wall & (outline.beyond(centres, False) < 0.25 * (abs(stack.depth) or diameter))
+    layers = is_wall | (deep & (outline.beyond(centres, True) < 0.25 * diameter))
+    inside = layers & (length(outline.radial(centres)) < outline.radius)
+    fitted = _fitted(fine, outline, np.flatnonzero(inside), np.flatnonzero(layers & ~inside))
+    edited = damage.applied(
+        fitted, np.flatnonzero(inside & is_wall), np.flatnonzero(inside & ~is_wall)
+    )
+    dofs = node_dofs(edited.origins).ravel()
+    damaged = Submodel(
+        edited.model,
+        joined([]),
+        np.flatnonzero(np.isin(edited.origins, fine.boundary)),
+        fine.interpolation[dofs],
+        fine.spread[dofs],
+        lambda case: edited.case(fine.localise(case)),
+    )
+    return replace(fine, model=fitted), damaged
 
 
-def _fitted(refinement: Refinement, outline: _Cylinder, inside: Ints, outside: Ints) -> Model:
+def reading_changes(
+    part: Instrumented,
+    gauges: Sequence[Gauge],
+    meshes: tuple[Submodel, Submodel],
+    cases: Sequence[LoadCase],
+    displacements: Floats,
+) -> Floats:
+    """What a remeshed damage adds to the readings (cases, gauges), given the global displacements.
+
+    The fine mesh's own error cancels between its two states. The damage also changes the forces on
+    the submodel's boundary; the rest of the part answers those, which reciprocity adds.
+    """
+    readings = []
+    for submodel in meshes:
+        chain = replace(part.chain, submodel=submodel)
+        local = chain.respond(chain.at_masters(displacements), cases)
+        reactions = np.array([forces[: len(chain.masters)] for forces in local.reactions])
+        direct = mount(submodel.model, gauges).read(local.displacements)
+        readings.append(direct - reactions @ chain.at_masters(part.outer).T)
+    return readings[1] - readings[0]
+
+
+def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> Model:
     """Move the nodes between the elements `inside` and `outside` onto the outline."""
-    model = refinement.model
+    model = fine.model
     border = np.intersect1d(model.nodes_of(inside), model.nodes_of(outside))
-    radial = outline.radial(model.coordinates[border])
-    moves = np.zeros_like(model.coordinates)
-    moves[border] = outline.radius * unit(radial) - radial
-    for _ in range(8):
-        moved = refinement.snapped(model.coordinates + _with_middles(model, moves))
-        if not (crushed := _crushed(model, moved, border)).any():
-            break
-        moves[crushed] /= 2
-    return replace(model, coordinates=moved)
+    share = np.ones((len(border), 1))
 
+    def to_outline(points: Floats) -> Floats:
+        radial = outline.radial(points[border])
+        return share * (outline.radius * unit(radial) - radial)
 
-def _with_middles(model: Model, moves: Floats) -> Floats:
-    """Mid-side nodes follow the ends of their edge."""
-    moves = moves.copy()
-    for block in model.blocks:
-        if block.shape.order == 2:
+    for _ in range(12):
+        moves = np.zeros_like(model.coordinates)
+        moves[border] = to_outline(model.coordinates)
+        for block in model.blocks:  # mid-side nodes follow the ends of their edge
             ends = block.nodes[:, np.array(block.shape.edges)]
             moves[block.nodes[:, len(block.shape.corners) :]] = moves[ends].mean(axis=2)
-    return moves
+        moved = model.coordinates + moves
+        moved[border] += to_outline(moved) * (share == 1)
+        moved = fine.snapped(moved)
+        if not (crushed := _crushed(model, moved, border)).any():
+            break
+        share[crushed[border]] *= 0.7
+    return replace(model, coordinates=moved)
 
 
 def _crushed(model: Model, moved: Floats, border: Ints) -> Bools:
@@ -112,8 +141,12 @@ def _crushed(model: Model, moved: Floats, border: Ints) -> Bools:
     touched, nodes = mask_of(border, model.node_count), []
     for block in model.blocks:
         cells = block.nodes[touched[block.nodes].any(axis=1)]
-        gradients = block.shape.gradients(block.shape.rule(block.shape.order + 1).points)
-        before, after = (gradients @ points[cells][:, None] for points in (model.coordinates, moved))
-        ratio = np.linalg.det(after @ before.swapaxes(2, 3)) / np.linalg.det(before @ before.swapaxes(2, 3))
-        nodes.append(cells[ratio.min(axis=1, initial=1) < 0.05])
+        gradients = block.shape.gradients(block.shape.rule(3).points)
+        before, after = (
+            gradients @ points[cells][:, None] for points in (model.coordinates, moved)
+        )
+        ratio = np.linalg.det(after @ before.swapaxes(2, 3)) / np.linalg.det(
+            before @ before.swapaxes(2, 3)
+        )
+        nodes.append(cells[ratio.min(axis=1, initial=1) < 0.02])
     return mask_of(joined(nodes), model.node_count)

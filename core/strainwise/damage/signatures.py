@@ -24,7 +24,7 @@ from .stack import Stack
 _SIZE_RATIO = 1.36  # between successive diameters
 _MOST_SITES, _MOST_VALUES = 12_000, 150_000_000
 _MOST_STACKS = 8
-_GRADING = 0.25  # growth of the elements with the distance from a gauge
+_GRADING = 0.7  # growth of the elements with the distance from a gauge
 
 
 def near_gauges(gauges: MountedGauges, finest: float) -> SizeField:
@@ -36,7 +36,7 @@ def near_gauges(gauges: MountedGauges, finest: float) -> SizeField:
         normal = gauges.axes[nearest, 2]
         depth = np.abs(np.sum((points - gauges.positions[nearest]) * normal, axis=-1))
         through = np.abs(np.sum(directions * normal, axis=-1)) > 0.7
-        return (finest + _GRADING * (distance + depth)) * np.where(through, 4, 1)
+        return (finest + _GRADING * (distance + depth)) * np.where(through, 3, 1)
 
     return size
 
@@ -53,24 +53,43 @@ def damage_library(
     submodel, mounted = part.chain.submodel, part.gauges
     local = np.flatnonzero(np.isin(submodel.parents, search))
     walls = walls_of(submodel.model, local, mounted)
-    sizes = np.geomspace(*diameters, int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO))) + 1)
+    sizes = np.geomspace(
+        *diameters, int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO))) + 1
+    )
     most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
     supported = submodel.localise(LoadCase("", part.chain.supports)).supports.dofs // 6
-    sites = find_sites(submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most)
+    sites = find_sites(
+        submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most
+    )
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
-        raise InputError("A disbond needs a skin on a solid core, and the search set has none. Choose another kind.")
+        raise InputError(
+            "A disbond needs a skin on a solid core, and the search set has none. Choose another kind."
+        )
     count = feature_count(damage.kind, cloud.stacks)
-    strains = features(submodel.model, walls.faces, cloud, count, loads.displacements, loads.temperature)
-    values = np.concatenate([_reciprocal_features(part, gauges, search, cloud, count, diameters[0]), strains], axis=2)
+    strains = features(
+        submodel.model, walls.faces, cloud, count, loads.displacements, loads.temperature
+    )
+    values = np.concatenate(
+        [_reciprocal_features(part, gauges, search, cloud, count, diameters[0]), strains], axis=2
+    )
     kinds = _representatives(centres, diameters[1] / 2)
-    polarisations = {k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)}
-    signatures = [_signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes]
+    polarisations = {
+        k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
+    }
+    signatures = [
+        _signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes
+    ]
     outward = centres.each([_outward(stack) for stack in cloud.stacks])[:, None]
     nearest = KDTree(mounted.positions).query(centres.positions)[1]
-    facing = np.sign(np.sum(mounted.axes[nearest, 2] * centres.axes[:, 2], axis=1, keepdims=True) + 1e-9)
+    facing = np.sign(
+        np.sum(mounted.axes[nearest, 2] * centres.axes[:, 2], axis=1, keepdims=True) + 1e-9
+    )
     outward = np.where(outward == 0, facing, outward)
-    middle, half = (centres.each([value(s.wall) for s in cloud.stacks])[:, None] for value in (lambda w: w.middle, lambda w: w.thickness / 2))
+    middle, half = (
+        centres.each([value(s.wall) for s in cloud.stacks])[:, None]
+        for value in (lambda w: w.middle, lambda w: w.thickness / 2)
+    )
     positions = centres.positions + (middle + outward * half) * centres.axes[:, 2]
     return Library(
         damage.kind,
@@ -87,7 +106,9 @@ def gauge_clearance(mounted: MountedGauges, gauges: Sequence[Gauge], points: Flo
     """The distance from each point to the nearest gauge's grid."""
     nearest = KDTree(mounted.positions).query(points, k=[*range(1, min(len(gauges), 4) + 1)])[1]
     halves = np.array([[gauge.length / 2, gauge.width / 2, 0] for gauge in gauges])
-    offsets = np.einsum("pkai,pki->pka", mounted.axes[nearest], points[:, None] - mounted.positions[nearest])
+    offsets = np.einsum(
+        "pkai,pki->pka", mounted.axes[nearest], points[:, None] - mounted.positions[nearest]
+    )
     return length(np.maximum(np.abs(offsets) - halves[nearest], 0)).min(axis=1)
 
 
@@ -97,17 +118,26 @@ def _outward(stack: Stack) -> float:
 
 
 def _reciprocal_features(
-    part: Instrumented, gauges: Sequence[Gauge], search: Ints, cloud: Points, count: int, smallest: float
+    part: Instrumented,
+    gauges: Sequence[Gauge],
+    search: Ints,
+    cloud: Points,
+    count: int,
+    smallest: float,
 ) -> Floats:
     """The features of each gauge's reciprocal field, on a mesh that is refined around the gauges."""
-    finest = max(smallest, np.median([gauge.length for gauge in gauges])) / 5
-    chain = replace(part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest)))
+    finest = max(smallest, np.median([gauge.length for gauge in gauges])) / 2
+    chain = replace(
+        part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest))
+    )
     model = chain.submodel.model
     fine = Instrumented(chain, mount(model, gauges))
     field = fine.local.displacements
     if len(chain.masters):
         field = field + chain.solve_local(chain.at_masters(fine.outer))
-    walls: Walls = walls_of(model, np.flatnonzero(np.isin(chain.submodel.parents, search)), fine.gauges)
+    walls: Walls = walls_of(
+        model, np.flatnonzero(np.isin(chain.submodel.parents, search)), fine.gauges
+    )
     return features(model, walls.faces, cloud, count, field)
 
 
@@ -121,15 +151,24 @@ def _representatives(points: Points, radius: float) -> Ints:
         if misfit.max() < 0.03:
             break
         chosen.append(int(misfit.argmax()))
-    return present[chosen][np.abs(traits[:, None] - traits[chosen]).max(axis=2).argmin(axis=1)][inverse]
+    return present[chosen][np.abs(traits[:, None] - traits[chosen]).max(axis=2).argmin(axis=1)][
+        inverse
+    ]
 
 
 def _signatures(
-    sites: Sites, values: Floats, gauges: int, polarisations: dict[int, Polarisation], kinds: Ints, diameter: float
+    sites: Sites,
+    values: Floats,
+    gauges: int,
+    polarisations: dict[int, Polarisation],
+    kinds: Ints,
+    diameter: float,
 ) -> Floats:
     """(sites, gauges, modes) for one diameter. `values` hold the gauges' features, then the modes'."""
     centres, (_, count, cases) = sites.cloud[sites.searched], values.shape
-    moments = disc_moments(sites.cloud, centres, diameter / 2, sites.pitch) @ values.reshape(len(values), -1)
+    moments = disc_moments(sites.cloud, centres, diameter / 2, sites.pitch) @ values.reshape(
+        len(values), -1
+    )
     energy = centres.each([stack.energy[:count, :count] for stack in centres.stacks])
     scaled = energy[:, None] @ moments.reshape(-1, 3, count, cases)
     result = np.zeros((len(scaled), gauges, cases - gauges))
@@ -137,7 +176,9 @@ def _signatures(
         polarisation = polarisations[kinds[rows[0]]]
         terms = [(np.ones(len(rows)), polarisation.at(diameter))]
         edges = sites.edges[rows]
-        terms += polarisation.near_edge(diameter / 2 / length(edges), np.arctan2(edges[:, 1], edges[:, 0]))
+        terms += polarisation.near_edge(
+            diameter / 2 / length(edges), np.arctan2(edges[:, 1], edges[:, 0])
+        )
         for weights, matrix in terms:
             chosen = rows[weights > 0]
             both = scaled[chosen, :, : len(matrix) // 3].reshape(len(chosen), len(matrix), cases)

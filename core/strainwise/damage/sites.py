@@ -48,11 +48,15 @@ class Walls:
 def walls_of(model: Model, search: Ints, gauges: MountedGauges) -> Walls:
     """All shells if `search` has any. Else the solids of its sections, on the gauges' side."""
     if not len(search):
-        raise InputError("No element of the damage search set lies in the region. Enlarge the region.")
+        raise InputError(
+            "No element of the damage search set lies in the region. Enlarge the region."
+        )
     if model.is_shell[search].any():
         return Walls(model.skin(np.flatnonzero(model.is_shell)), model.is_shell)
     sections = {model.blocks[index].section for index in np.unique(model.block_of(search))}
-    elements = np.repeat([block.section in sections for block in model.blocks], np.diff(model.starts))
+    elements = np.repeat(
+        [block.section in sections for block in model.blocks], np.diff(model.starts)
+    )
     faces = model.rim(np.flatnonzero(elements))
     centres, outward, _ = face_geometry(model, faces)
     nearest = KDTree(gauges.positions).query(centres)[1]
@@ -70,15 +74,24 @@ def find_sites(
     centres, _, size = face_geometry(model, walls.faces)
     is_searched = wanted[walls.faces.elements]
     if not is_searched.any():
-        raise InputError("The damage search set has no face on the gauges' side. Choose another set.")
-    area = sum(nodal_shares(f.shape, model.coordinates[f.nodes]).sum() for f in model.facets(walls.faces[is_searched]))
+        raise InputError(
+            "The damage search set has no face on the gauges' side. Choose another set."
+        )
+    area = sum(
+        nodal_shares(f.shape, model.coordinates[f.nodes]).sum()
+        for f in model.facets(walls.faces[is_searched])
+    )
     pitch = max(diameters[0] / 2, np.sqrt(area / most))
     near = KDTree(centres[is_searched]).query(centres)[0] <= diameters[1] / 2 + size
     sheet = Sheet(model, walls.faces[near])
     positions, areas, hosts = _spread(sheet, pitch)
     found = sheet.locate(positions)
-    middles = [(g.shape.functions(g.shape.centre) @ model.coordinates[g.nodes]) for g in sheet.groups]
-    stacks, stack_of = find_stacks(model, sheet, sheet.locate(np.concatenate(middles)), walls.elements)
+    middles = [
+        (g.shape.functions(g.shape.centre) @ model.coordinates[g.nodes]) for g in sheet.groups
+    ]
+    stacks, stack_of = find_stacks(
+        model, sheet, sheet.locate(np.concatenate(middles)), walls.elements
+    )
     cloud = Points(positions, sheet.axes(found), areas, stacks, stack_of[hosts])
     searched = np.flatnonzero(wanted[joined(group.elements for group in sheet.groups)[hosts]])
     return Sites(cloud, searched, _free_edges(model, walls, held, cloud[searched]), pitch)

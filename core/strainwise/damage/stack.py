@@ -42,7 +42,10 @@ class Stack:
         """The upper Cholesky factor (14, 14) of the stiffness that goes with `features`."""
         shear = self.core.stiffness[4:, 4:] * abs(self.depth) if self.core else None
         parts = [_centred(self.wall), shear, _centred(self.back) if self.back else None]
-        roots = [np.zeros((n, n)) if p is None else np.linalg.cholesky(p).T for p, n in zip(parts, (6, 2, 6), strict=True)]
+        roots = [
+            np.zeros((n, n)) if p is None else np.linalg.cholesky(p).T
+            for p, n in zip(parts, (6, 2, 6), strict=True)
+        ]
         return block_diag(*roots)
 
     def traits(self, radius: float) -> Floats:
@@ -63,7 +66,9 @@ def _centred(section: ShellSection) -> Floats:
     return replace(section, offset=0.0).abd
 
 
-def find_stacks(model: Model, sheet: Sheet, found: Located, walls: Bools) -> tuple[list[Stack], Ints]:
+def find_stacks(
+    model: Model, sheet: Sheet, found: Located, walls: Bools
+) -> tuple[list[Stack], Ints]:
     """The distinct stacks at points located on the wall's `sheet`, and the one at each point.
 
     `walls` marks the elements that belong to walls; where they are solids, their layers are
@@ -78,7 +83,9 @@ def find_stacks(model: Model, sheet: Sheet, found: Located, walls: Bools) -> tup
         size[points] = sizes(group.shape, cells)
         if isinstance(group.block.section, ShellSection) and group.block.directors is not None:
             slopes, plane = group.shape.gradients(natural), axes[points, :2].swapaxes(1, 2)
-            curvature[points] = np.linalg.solve(slopes @ cells @ plane, slopes @ group.block.directors[rows] @ plane)
+            curvature[points] = np.linalg.solve(
+                slopes @ cells @ plane, slopes @ group.block.directors[rows] @ plane
+            )
             for point in points:
                 sections[point] = group.block.section
     probe = _Probe(model, found.position, axes, 0.02 * size)
@@ -98,7 +105,14 @@ def find_stacks(model: Model, sheet: Sheet, found: Located, walls: Bools) -> tup
     for point, wall in enumerate(sections):
         assert wall is not None
         bow = np.round(curvature[point] * wall.thickness * 2e3) * (depth[point] == 0)
-        key = (wall, cores[point], round(10 * np.log(abs(depth[point]) or 1)), depth[point] > 0, backs[point], *bow.ravel())
+        key = (
+            wall,
+            cores[point],
+            round(10 * np.log(abs(depth[point]) or 1)),
+            depth[point] > 0,
+            backs[point],
+            *bow.ravel(),
+        )
         if key not in known:
             known[key] = len(stacks)
             stacks.append(Stack(wall, cores[point], depth[point], backs[point], curvature[point]))
@@ -119,7 +133,9 @@ class _Probe:
         members = np.flatnonzero([block.is_shell == shell for block in model.blocks])
         points = self._points + heights[:, None] * self._axes[:, 2]
         found = locate(model.coordinates, [model.blocks[index] for index in members], points, reach)
-        return np.where(found.group >= 0, np.append(model.starts[members], 0)[found.group] + found.row, -1)
+        return np.where(
+            found.group >= 0, np.append(model.starts[members], 0)[found.group] + found.row, -1
+        )
 
     def run(self, allowed: Bools, start: Floats, side: Floats) -> Floats:
         """How far from the point the `allowed` solids reach without a break, from `start` on."""
@@ -145,8 +161,14 @@ class _Probe:
         present = np.flatnonzero(elements >= 0)
         for block, places in self._model.pieces(elements[present]):
             ours = self._axes[present[places]]
-            at = (self._points[present[places]] + heights[present[places], None] * ours[:, 2])[:, None]
-            theirs = block.orientation.on_surface(at, ours[:, None, 2]) if block.is_shell else block.orientation.at(at)
+            at = (self._points[present[places]] + heights[present[places], None] * ours[:, 2])[
+                :, None
+            ]
+            theirs = (
+                block.orientation.on_surface(at, ours[:, None, 2])
+                if block.is_shell
+                else block.orientation.at(at)
+            )
             result[present[places]] = ours @ theirs[:, 0].swapaxes(1, 2)
         return result
 
@@ -154,7 +176,9 @@ class _Probe:
         """The solid material at each height, in our axes."""
         elements = np.where(wanted, self._elements(heights, False, self._step.max()), -1)
         result: list[Material | None] = []
-        for element, block, axes in zip(elements, self._model.block_of(elements), self._own_axes(elements, heights), strict=True):
+        for element, block, axes in zip(
+            elements, self._model.block_of(elements), self._own_axes(elements, heights), strict=True
+        ):
             section = self._model.blocks[block].section
             if element < 0 or section is None:
                 result.append(None)
@@ -174,7 +198,9 @@ class _Probe:
         result = []
         for total, *materials in zip(np.maximum(thickness, self._step), *layers, strict=True):
             plies = tuple(Ply(total / _SOLID_PLIES, material) for material in materials if material)
-            result.append(known.setdefault((round(50 * np.log(total)), *materials), ShellSection(plies, 0.5)))
+            result.append(
+                known.setdefault((round(50 * np.log(total)), *materials), ShellSection(plies, 0.5))
+            )
         return result
 
     def shells(self, heights: Floats) -> list[ShellSection | None]:
@@ -185,11 +211,17 @@ class _Probe:
         angles = 5 * np.round(np.degrees(np.arctan2(axes[:, 1, 0], axes[:, 0, 0])) / 5)
         known: dict[tuple[object, ...], ShellSection] = {}
         result: list[ShellSection | None] = []
-        for element, block, angle, height in zip(elements, self._model.block_of(elements), angles, heights, strict=True):
+        for element, block, angle, height in zip(
+            elements, self._model.block_of(elements), angles, heights, strict=True
+        ):
             section = self._model.blocks[block].section
             if element < 0 or not isinstance(section, ShellSection):
                 result.append(None)
                 continue
             plies = tuple(replace(ply, angle=ply.angle + angle) for ply in section.plies)
-            result.append(known.setdefault((section, angle, height > 0), ShellSection(plies, -0.5 * np.sign(height))))
+            result.append(
+                known.setdefault(
+                    (section, angle, height > 0), ShellSection(plies, -0.5 * np.sign(height))
+                )
+            )
         return result

@@ -32,8 +32,12 @@ def modulus_sensitivities(
         section, (count, points, size, _) = energy.section, energy.strains.shape
         rows = energy.strains.reshape(count, points * size, -1)
         virtual, real = (
-            (rows @ np.moveaxis(field[:, batch.nodes, : batch.dofs_per_node], 0, -1).reshape(count, -1, len(field)))
-            .reshape(count, points, size, len(field))
+            (
+                rows
+                @ np.moveaxis(field[:, batch.nodes, : batch.dofs_per_node], 0, -1).reshape(
+                    count, -1, len(field)
+                )
+            ).reshape(count, points, size, len(field))
             for field in (reciprocal, displacements)
         )
         free = np.linalg.solve(section.stiffness, section.thermal_stress)

@@ -7,7 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Ints, joined, mask_of
-from ..model import Constraint, Coupling, Equations, Faces, Forces, LoadCase, Model, Pressure, Supports, Surface, Tie
+from ..model import (
+    Constraint,
+    Coupling,
+    Equations,
+    Faces,
+    Forces,
+    LoadCase,
+    Model,
+    Pressure,
+    Supports,
+    Surface,
+    Tie,
+)
 from ..model.ties import bonds
 
 
@@ -45,12 +57,16 @@ class Extraction:
         """The supports and loads of a case that act on the kept part."""
         dofs, pressure = self.dofs(case.forces.dofs), case.pressure
         pressed = self.element_map[pressure.faces.elements] >= 0
-        bodies = [replace(b, elements=_present(self.element_map[b.elements])) for b in case.body_forces]
+        bodies = [
+            replace(b, elements=_present(self.element_map[b.elements])) for b in case.body_forces
+        ]
         return replace(
             case,
             supports=self.supports(case.supports),
             forces=Forces(dofs[dofs >= 0], case.forces.values[dofs >= 0]),
-            pressure=Pressure(self.surface(Surface(pressure.faces)).faces, pressure.values[pressed]),
+            pressure=Pressure(
+                self.surface(Surface(pressure.faces)).faces, pressure.values[pressed]
+            ),
             body_forces=tuple(bodies),
             temperature=None if case.temperature is None else case.temperature[self.nodes],
         )
@@ -74,7 +90,9 @@ def extract(model: Model, *selections: Ints) -> Extraction:
     selections = tuple(np.unique(selection) for selection in selections)
     elements = joined(selections)
     others = np.flatnonzero(~mask_of(elements, model.element_count))
-    inside, outside = (mask_of(model.nodes_of(part), model.node_count) for part in (elements, others))
+    inside, outside = (
+        mask_of(model.nodes_of(part), model.node_count) for part in (elements, others)
+    )
     bare = ~inside & ~outside
     for nodes in (_nodes(c) for c in model.constraints if not isinstance(c, Tie)):
         if np.all(inside[nodes] | bare[nodes]):
@@ -107,14 +125,16 @@ def untied(model: Model, tie: Tie, available: Bools, severed: Bools) -> Tie | No
 
     The nodes of those bonds are marked in `severed`.
     """
-    released, tied = [tie.released], 0
+    broken, kept = [tie.released], []
     for bond in bonds(model, tie):
         used = (bond.weights != 0) | bond.gap.any(axis=1)[:, None]
         whole = available[bond.nodes] & np.all(available[bond.sources] | ~used, axis=1)
         severed[bond.nodes[~whole]] = severed[bond.sources[~whole][used[~whole]]] = True
-        released.append(bond.nodes[~whole])
-        tied += whole.sum()
-    return replace(tie, released=joined(released)) if tied else None
+        broken.append(bond.nodes[~whole])
+        kept.append(bond.nodes[whole])
+    # With fewer faces around them, severed nodes must not find a bond that they did not have.
+    broken.append(np.setdiff1d(np.flatnonzero(severed), joined(kept)))
+    return replace(tie, released=joined(broken)) if len(joined(kept)) else None
 
 
 def _nodes(constraint: Coupling | Equations) -> Ints:

@@ -45,13 +45,13 @@ def hanging(
     """
     rows = np.flatnonzero(suspects)
     for depth in range(1, _DEEPEST_JUMP + 1):
-        points = _lattice(block.shape, depth)
+        points = _lattice(leaves.shape, depth)
         wanted = point_keys(block, leaves[rows], points)
         places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         leaf, point = np.nonzero(keys[places] == wanted)
         if not len(leaf):
             return
-        yield places[leaf, point], rows[leaf], block.shape.functions(points[point])
+        yield places[leaf, point], rows[leaf], leaves.shape.functions(points[point])
         rows = rows[np.unique(leaf)]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, groups, length, unit
 from ..errors import InputError
-from ..model.shapes import QUADRATIC, Shape
+from ..model.shapes import Shape
 
 MAX_ELEMENTS = 3_000_000
 _MAX_LEVELS = 12
@@ -28,6 +28,11 @@ class Leaves:
     roots: Ints
     corners: Floats
 
+    @classmethod
+    def whole(cls, shape: Shape, count: int) -> Leaves:
+        """Elements that are not subdivided."""
+        return cls(shape, np.arange(count), np.tile(shape.corners, (count, 1, 1)))
+
     def __getitem__(self, which: Ints) -> Leaves:
         return Leaves(self.shape, self.roots[which], self.corners[which])
 
@@ -36,15 +41,15 @@ class Leaves:
         return (self.shape.linear or self.shape).functions(points) @ self.corners
 
     def positions(self, cells: Floats, points: Floats) -> Floats:
-        """Where those points lie, given the roots' quadratic node positions."""
-        return QUADRATIC[self.shape].functions(self.natural(points)) @ cells[self.roots]
+        """Where those points lie, given the roots' node positions."""
+        return self.shape.functions(self.natural(points)) @ cells[self.roots]
 
 
 def subdivide(shape: Shape, cells: Floats, size: SizeField) -> Leaves:
     """Split the `cells` of one shape until no edge is longer than `size` allows at its ends."""
     edges = np.array(shape.edges)
     direction = _directions(shape)
-    active = Leaves(shape, np.arange(len(cells)), np.tile(shape.corners, (len(cells), 1, 1)))
+    active = Leaves.whole(shape, len(cells))
     done: list[Leaves] = []
     for _ in range(_MAX_LEVELS):
         ends = active.positions(cells, shape.corners)[:, edges]

@@ -31,7 +31,10 @@ class Tie:
     thickness
         Measure that distance between the faces of shells, not between their nodes.
     released
-        Secondary nodes that stay untied wherever they lie.
+        Nodes that stay untied wherever they lie.
+    two_way
+        Where the main surface is the finer one, its nodes follow the secondary surface instead.
+        Otherwise most of them would carry no load, which halves the stiffness of a honeycomb.
     """
 
     name: str
@@ -41,6 +44,7 @@ class Tie:
     rotations: bool = True
     thickness: bool = True
     released: Ints = field(default_factory=lambda: joined([]))
+    two_way: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,5 +30,7 @@ def face_geometry(model: Model, faces: Faces) -> tuple[Floats, Floats, Floats]:
 
 def surface_model(model: Model, faces: Faces) -> Model:
     """The faces as shell elements without a section, on the model's nodes."""
-    blocks = [Block("", part.shape, part.nodes, part.elements, None) for part in model.facets(faces)]
+    blocks = [
+        Block("", part.shape, part.nodes, part.elements, None) for part in model.facets(faces)
+    ]
     return Model.from_mesh(model.coordinates, blocks)

@@ -63,4 +63,6 @@ class Material:
         i, j = np.transpose(VOIGT)
         turn = axes[i][:, i] * axes[j][:, j] + axes[i][:, j] * axes[j][:, i]
         turn *= np.where(i == j, 0.5, 1)[:, None]  # takes engineering strains to the new axes
-        return replace(self, compliance=turn @ self.compliance @ turn.T, expansion=turn @ self.expansion)
+        return replace(
+            self, compliance=turn @ self.compliance @ turn.T, expansion=turn @ self.expansion
+        )

@@ -1,20 +1,21 @@
 """Ties between meshes that need not match, node to surface."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, cross_matrix, length, unit
+from ..arrays import Bools, Floats, Ints, cross_matrix, joined, length, unit
 from .constraints import Equations, Tie
-from .elements import sizes
+from .elements import Faces, sizes
 from .loads import node_dofs
 from .locate import locate
 from .model import Model
 from .motion import carried
 
 DEFAULT_TOLERANCE = 0.1  # of the main face's size
+_FINER = 1.2  # ratio of sizes from which one surface counts as the finer
 _ROUNDING = 1e-7  # share of a face below which a weight or a gap is the deck's rounding
 
 
@@ -23,7 +24,7 @@ class Bond:
     """Secondary `nodes` (n,) that follow `sources` (n, k) with `weights`.
 
     `gap` (n, 3) leads from the main surface to the node, and `clearance` (n, 3) is the gap that
-    the thickness of shells accounts for.
+    the thickness of shells accounts for. `size` (n,) is that of the face that each node meets.
     """
 
     nodes: Ints
@@ -31,10 +32,36 @@ class Bond:
     weights: Floats
     gap: Floats
     clearance: Floats
+    size: Floats
+
+    def __getitem__(self, which: Bools) -> "Bond":
+        return Bond(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
-def bonds(model: Model, tie: Tie) -> Iterator[Bond]:
-    """The secondary nodes within the tie's tolerance, grouped by the kind of face they meet."""
+def bonds(model: Model, tie: Tie) -> list[Bond]:
+    """The nodes that the tie moves, grouped by the kind of face they meet."""
+    forward = list(_one_way(model, tie))
+    if not (tie.two_way and len(tie.secondary.faces) and len(tie.main.faces)):
+        return forward
+    own, other = (_node_sizes(model, surface.faces) for surface in (tie.secondary, tie.main))
+    if own[np.isfinite(own)].max() <= _FINER * other.min():
+        return forward
+    forward = [bond[own[bond.nodes] <= _FINER * bond.size] for bond in forward]
+    leading = joined(bond.sources[bond.weights != 0] for bond in forward)
+    swapped = replace(tie, secondary=tie.main, main=tie.secondary, released=joined([tie.released, leading]))
+    return forward + [bond[bond.size > _FINER * other[bond.nodes]] for bond in _one_way(model, swapped)]
+
+
+def _node_sizes(model: Model, faces: Faces) -> Floats:
+    """The size of the smallest of `faces` at each node; infinite where there is none."""
+    smallest = np.full(model.node_count, np.inf)
+    for facets in model.facets(faces):
+        np.minimum.at(smallest, facets.nodes, sizes(facets.shape, model.coordinates[facets.nodes])[:, None])
+    return smallest
+
+
+def _one_way(model: Model, tie: Tie) -> Iterator[Bond]:
+    """The secondary nodes that lie within the tie's tolerance."""
     nodes = np.setdiff1d(model.nodes_of(tie.secondary), tie.released)
     nodes = np.setdiff1d(nodes, model.nodes_of(tie.main))
     if not len(tie.main.faces):
@@ -67,7 +94,7 @@ def bonds(model: Model, tie: Tie) -> Iterator[Bond]:
             model.coordinates[nodes[points]] - (weights[:, None] @ model.coordinates[sources])[:, 0]
         )
         gap[length(gap) < _ROUNDING * scale] = 0
-        yield Bond(nodes[points][tied], sources[tied], weights[tied], gap[tied], clearance[tied])
+        yield Bond(nodes[points], sources, weights, gap, clearance, scale)[tied]
 
 
 def _node_bonds(model: Model, tie: Tie, nodes: Ints) -> Iterator[Bond]:
@@ -81,13 +108,14 @@ def _node_bonds(model: Model, tie: Tie, nodes: Ints) -> Iterator[Bond]:
     tied = distance <= (spacing if tie.tolerance is None else tie.tolerance)
     sources = main[nearest[tied]]
     gap = model.coordinates[nodes[tied]] - model.coordinates[sources]
-    yield Bond(nodes[tied], sources[:, None], np.ones((len(gap), 1)), gap, np.zeros_like(gap))
+    ones = np.ones(len(gap))
+    yield Bond(nodes[tied], sources[:, None], ones[:, None], gap, 0 * gap, spacing * ones)
 
 
 def adjusted(model: Model, tie: Tie) -> Model:
     """The model with the tie's secondary nodes moved onto the main surface."""
     coordinates = model.coordinates.copy()
-    for bond in bonds(model, tie):
+    for bond in _one_way(model, tie):
         coordinates[bond.nodes] += bond.clearance - bond.gap
     return replace(model, coordinates=coordinates)
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..arrays import Floats, Ints, Sparse
 from ..model import Forces, LoadCase, Model, Supports
-from ..solver import Outputs, Solver
+from ..solver import Outputs, Results, Solver
 from .condensation import Condensed, condense
 from .submodel import Submodel
 
@@ -56,21 +56,24 @@ class Chain:
         """The masters' motion (cases, masters) for global displacements."""
         return (self.drive @ displacements.reshape(len(displacements), -1).T).T
 
-    def solve_local(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Floats:
-        """Local displacements for the masters' `motions`, with the inner loads of global `cases`."""
+    def respond(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Results:
+        """The submodel under the masters' `motions`, with the inner loads of global `cases`.
+
+        Each case's reactions start with those at the masters.
+        """
         if cases is None:
-            inner = [self.submodel.localise(LoadCase("", self.supports))] * len(motions)
+            inner = [self.submodel.localise(LoadCase("boundary", self.supports))] * len(motions)
         else:
             inner = [self.submodel.localise(case) for case in cases]
         driven = [
-            replace(
-                case,
-                name=case.name or f"boundary {i}",
-                supports=Supports.on(self.masters, motion) + case.supports,
-            )
-            for i, (case, motion) in enumerate(zip(inner, motions, strict=True), 1)
+            replace(case, supports=Supports.on(self.masters, motion) + case.supports)
+            for case, motion in zip(inner, motions, strict=True)
         ]
-        return self.solver.solve(self.submodel.model, driven).displacements
+        return self.solver.solve(self.submodel.model, driven, Outputs(reactions=True))
+
+    def solve_local(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Floats:
+        """The displacements of `respond`."""
+        return self.respond(motions, cases).displacements
 
     def solve(self, cases: Sequence[LoadCase]) -> tuple[Floats, Floats]:
         """The global and the local displacements."""

@@ -30,6 +30,10 @@ class Submodel:
         (6 local nodes, 6 global nodes): takes global nodal forces inside the region to local ones.
     localise
         Gives the supports and loads of a global case that act inside the region.
+    coarse
+        What a refined submodel was made from.
+    snapped
+        Puts the hanging nodes of moved coordinates back on their neighbours.
     """
 
     model: Model
@@ -38,6 +42,8 @@ class Submodel:
     interpolation: Sparse
     spread: Sparse
     localise: Callable[[LoadCase], LoadCase]
+    coarse: tuple[Submodel, SizeField] | None = None
+    snapped: Callable[[Floats], Floats] = np.asarray
 
     def motions(self, supports: Supports) -> tuple[Kinematics, Ints]:
         """The motions that global `supports` leave, and which of them the boundary drives."""
@@ -52,17 +58,21 @@ class Submodel:
         return free.dofs[driven]
 
     def refined(self, size: SizeField) -> Submodel:
-        """The same submodel on a finer mesh."""
-        refinement: Refinement = refine(self.model, size, straight=self.boundary)
-        each = sparse.eye_array(6)
-        keep = sparse.eye_array(*refinement.prolongation.shape)
+        """The same submodel on a finer mesh of quadratic elements."""
+        if self.coarse:  # a mesh with hanging nodes cannot be refined, so start again
+            coarse, earlier = self.coarse
+            return coarse.refined(lambda *edge: np.minimum(earlier(*edge), size(*edge)))
+        refinement = refine(self.model, size, straight=self.boundary)
+        keep = sparse.eye_array(6 * refinement.model.node_count, 6 * self.model.node_count)
         return Submodel(
             refinement.model,
             self.parents[refinement.parents],
             refinement.nodes(self.boundary),
-            sparse.kron(refinement.prolongation, each, format="csr") @ self.interpolation,
-            sparse.kron(keep, each, format="csr") @ self.spread,
+            refinement.motion() @ self.interpolation,
+            keep @ self.spread,
             lambda case: refinement.case(self.localise(case)),
+            (self, size),
+            refinement.mesh.snapped,
         )
 
 

@@ -49,7 +49,9 @@ class Envelope:
     def unit_forces(self, node_count: int) -> Sparse:
         """The roving unit loads as rows (unit loads, 6 nodes)."""
         dofs = joined(node_dofs(force.nodes, 3) for force in self.forces)
-        values = joined((np.tile(force.direction, len(force.nodes)) for force in self.forces), float)
+        values = joined(
+            (np.tile(force.direction, len(force.nodes)) for force in self.forces), float
+        )
         starts = np.arange(0, len(dofs) + 1, 3)
         return sparse.csr_array((values, dofs, starts), shape=(len(starts) - 1, 6 * node_count))
 
@@ -57,7 +59,9 @@ class Envelope:
         """The roving part of each load state as a case."""
         rows = self.unit_forces(node_count)
         return [
-            LoadCase(f"forces {number}", self.supports, Forces.from_vector(state[: rows.shape[0]] @ rows))
+            LoadCase(
+                f"forces {number}", self.supports, Forces.from_vector(state[: rows.shape[0]] @ rows)
+            )
             for number, state in enumerate(states, 1)
         ]
 
@@ -73,4 +77,6 @@ class Envelope:
         columns = np.cumsum(widths) - widths + (draws[:, ::2] * widths).astype(int)
         sizes = low + (high - low) * draws[:, 1::2]
         starts = len(entries) * np.arange(count + 1)
-        return sparse.csr_array((sizes.ravel(), columns.ravel(), starts), shape=(count, widths.sum()))
+        return sparse.csr_array(
+            (sizes.ravel(), columns.ravel(), starts), shape=(count, widths.sum())
+        )

@@ -105,7 +105,9 @@ class Response:
     def errors(self) -> Floats:
         """Every independent as-built error (errors, gauges, modes), at one standard deviation."""
         count, modes = self.modes.shape
-        own = np.concatenate([self.gauge_errors, self.model_errors[:, None] * np.eye(modes)], axis=1)
+        own = np.concatenate(
+            [self.gauge_errors, self.model_errors[:, None] * np.eye(modes)], axis=1
+        )
         own = np.linalg.qr(own, mode="r")  # the same covariance from fewer errors
         spread = own[:, :, None, :] * np.eye(count)[:, None, :, None]
         return np.concatenate([self.modulus_errors, spread.reshape(-1, count, modes)])
@@ -128,10 +130,14 @@ def healthy_response(
     for axis in range(2):
         moved = mount(chain.submodel.model, gauges, tolerances.position * mounted.axes[:, axis])
         errors.append(moved.rows @ flat - tensors[:, 0])
-    moduli = modulus_sensitivities(chain.submodel.model, part.local.displacements, local.displacements, local.temperature)
+    moduli = modulus_sensitivities(
+        chain.submodel.model, part.local.displacements, local.displacements, local.temperature
+    )
     if modes.whole is not None and len(chain.masters):
         whole = modes.whole
-        for key, change in modulus_sensitivities(chain.model, part.outer, whole.displacements, whole.temperature).items():
+        for key, change in modulus_sensitivities(
+            chain.model, part.outer, whole.displacements, whole.temperature
+        ).items():
             moduli[key] = moduli.get(key, 0) + change
     return Response(
         mounted.names,

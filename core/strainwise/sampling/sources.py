@@ -48,7 +48,9 @@ class Instrumented:
     @cached_property
     def per_force(self) -> Floats:
         """(6 global nodes, gauges): the reading per force, inside the region or outside."""
-        outer, inner = (field.reshape(len(field), -1).T for field in (self.outer, self.local.displacements))
+        outer, inner = (
+            field.reshape(len(field), -1).T for field in (self.outer, self.local.displacements)
+        )
         return outer + self.chain.submodel.spread.T @ inner
 
     def solve(self, cases: Sequence[LoadCase]) -> tuple[Fields, Fields]:
@@ -77,7 +79,9 @@ def _mixed(weights: Floats, fields: Fields) -> Fields:
 
 
 def _added(first: Fields, second: Fields) -> Fields:
-    return Fields(first.displacements + second.displacements, first.temperature + second.temperature)
+    return Fields(
+        first.displacements + second.displacements, first.temperature + second.temperature
+    )
 
 
 class HealthySource(Protocol):
@@ -109,7 +113,9 @@ class EnvelopeSource:
     def unit_readings(self) -> Floats:
         parts = []
         if self.envelope.forces:
-            parts.append(self.envelope.unit_forces(self.part.chain.model.node_count) @ self.part.per_force)
+            parts.append(
+                self.envelope.unit_forces(self.part.chain.model.node_count) @ self.part.per_force
+            )
         if self.envelope.scaled:
             parts.append(self.part.read(self._cases[1]))
         return np.vstack(parts)
@@ -120,7 +126,9 @@ class EnvelopeSource:
     def fields(self, states: Floats) -> tuple[Fields, Fields]:
         parts = []
         if self.envelope.forces:
-            parts.append(self.part.solve(self.envelope.force_cases(states, self.part.chain.model.node_count)))
+            parts.append(
+                self.part.solve(self.envelope.force_cases(states, self.part.chain.model.node_count))
+            )
         if count := len(self.envelope.scaled):
             whole, local = (_mixed(states[:, -count:], fields) for fields in self._cases)
             parts.append((whole, local))
