@@ -1,6 +1,7 @@
 """Shell benchmarks. Each gives the computed value over its published or closed-form reference."""
 
 import numpy as np
+
 from decks import Grid, box, isotropic, solve, step
 
 

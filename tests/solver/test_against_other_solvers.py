@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from decks import STEEL, Grid, in_calculix, solve
 from scipy import sparse
 
+from decks import STEEL, Grid, in_calculix, solve
 from strainwise.errors import InputError
 from strainwise.model import read_model
 from strainwise.solver import Outputs, get_solver

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from decks import SHELLS, SOLIDS, STEEL, Grid, box, solve, step
 
+from decks import SHELLS, SOLIDS, STEEL, Grid, box, solve, step
 from strainwise.model.motion import rigid_motion
 from strainwise.solver import get_solver
 

@@ -1,4 +1,5 @@
 import pytest
+
 from decks import SHELLS, in_calculix
 from shell_problems import PROBLEMS, nafems_le5, ratio, z_section
 

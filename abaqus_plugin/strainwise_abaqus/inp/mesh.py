@@ -190,7 +190,7 @@ def _records(keyword: Keyword, width: int) -> Iterator[list[int]]:
     record: list[int] = []
     for row in keyword.rows():
         record += [row.integer(index) for index in range(len(row))]
-        if len(record) > width or len(record) < width <= 16 and not _continues(keyword):
+        if len(record) > width or (len(record) < width <= 16 and not _continues(keyword)):
             break
         if len(record) == width:
             yield record

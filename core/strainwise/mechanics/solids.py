@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats, dot
 from ..model import Block, Formulation, SolidSection
 from ..model.elements import tangents
-from ..model.shapes import HEX8, TET4, TET10, TRI3, WEDGE6, WEDGE15, LINE2, Rule, Shape
+from ..model.shapes import HEX8, LINE2, TET4, TET10, TRI3, WEDGE6, WEDGE15, Rule, Shape
 from .integrand import Integrand, symmetric_gradient
 
 # Abaqus's default: 0.005 G, times the factor that its exported matrix of a cube shows.

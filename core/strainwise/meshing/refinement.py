@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Bools, Floats, Ints, Sparse, joined, mask_of, unit
-from ..model import Constraint, Equations, Faces, LoadCase, Model, Pressure, Supports, Surface, Tie
+from ..arrays import Bools, Ints, Sparse, joined, mask_of, unit
+from ..model import Constraint, Equations, LoadCase, Model, Pressure, Supports, Surface, Tie
 from ..model.elements import sizes
 from ..model.ties import DEFAULT_TOLERANCE
 from .fine_mesh import FineMesh, fine_mesh

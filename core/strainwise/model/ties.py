@@ -48,15 +48,21 @@ def bonds(model: Model, tie: Tie) -> list[Bond]:
         return forward
     forward = [bond[own[bond.nodes] <= _FINER * bond.size] for bond in forward]
     leading = joined(bond.sources[bond.weights != 0] for bond in forward)
-    swapped = replace(tie, secondary=tie.main, main=tie.secondary, released=joined([tie.released, leading]))
-    return forward + [bond[bond.size > _FINER * other[bond.nodes]] for bond in _one_way(model, swapped)]
+    swapped = replace(
+        tie, secondary=tie.main, main=tie.secondary, released=joined([tie.released, leading])
+    )
+    return forward + [
+        bond[bond.size > _FINER * other[bond.nodes]] for bond in _one_way(model, swapped)
+    ]
 
 
 def _node_sizes(model: Model, faces: Faces) -> Floats:
     """The size of the smallest of `faces` at each node; infinite where there is none."""
     smallest = np.full(model.node_count, np.inf)
     for facets in model.facets(faces):
-        np.minimum.at(smallest, facets.nodes, sizes(facets.shape, model.coordinates[facets.nodes])[:, None])
+        np.minimum.at(
+            smallest, facets.nodes, sizes(facets.shape, model.coordinates[facets.nodes])[:, None]
+        )
     return smallest
 
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Ints, Sparse
 from ..errors import InputError
-from ..meshing import Extraction, Refinement, SizeField, extract, refine
-from ..model import Forces, Kinematics, LoadCase, Model, Pressure, Supports, kinematics, node_dofs
+from ..meshing import SizeField, extract, refine
+from ..model import Kinematics, LoadCase, Model, Supports, kinematics, node_dofs
 
 
 @dataclass(frozen=True, eq=False)

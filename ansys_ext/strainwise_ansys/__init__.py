@@ -1,0 +1,1 @@
+"""ANSYS models and the MAPDL solver for strainwise."""

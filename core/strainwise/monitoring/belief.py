@@ -1,0 +1,85 @@
+"""What is known of a healthy part's slopes, and how far evidence lies from that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..sampling import Response
+from .evidence import Evidence
+from .frame import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Whitened:
+    """Evidence as a `residual` (n, pairs) that is standard normal for a healthy part.
+
+    A shift s of the slopes moves it by ``gain @ s``.
+    """
+
+    gain: Floats
+    residual: Floats
+    log_determinant: Floats
+
+    @property
+    def misfit(self) -> Floats:
+        return np.sum(self.residual**2, axis=1)
+
+    @property
+    def log_likelihood(self) -> Floats:
+        return -(self.misfit + self.log_determinant) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A normal distribution of the slopes of the healthy part.
+
+    `built` (gauges, modes) is the likeliest difference of its modes from the model's.
+    """
+
+    frame: Frame
+    mean: Floats
+    covariance: Floats
+    built: Floats
+
+    @classmethod
+    def from_tolerances(cls, frame: Frame, response: Response) -> Belief:
+        effects = _effects(frame, response.errors())
+        return cls(frame, np.zeros(effects.shape[1]), effects.T @ effects, 0 * response.modes)
+
+    def shifts(self, signatures: Floats) -> Floats:
+        """What damage with these signatures (..., gauges, modes) adds to the slopes."""
+        return self.frame.slopes(self.built + signatures) - self.frame.slopes(self.built)
+
+    def whiten(self, evidence: Evidence, extra: Floats | float = 0.0) -> Whitened:
+        """Compare evidence with this belief, widened by the covariance `extra`."""
+        frame = self.frame
+        information, score = evidence.normal_equations(frame)
+        identity = np.eye(len(self.mean))
+        root = np.linalg.cholesky(information * (1 + 1e-12 * identity) + 1e-9 * identity)
+        observed = np.linalg.solve(root, (score - information @ self.mean)[..., None])
+        component, regressor = frame.pairs
+        weak = frame.sizes[component] ** 2 / np.where(regressor == 0, 1, frame.strong)
+        covariance = self.covariance + evidence.coherence[:, None, None] * np.diag(weak) + extra
+        upper = root.swapaxes(1, 2)
+        spread = np.linalg.cholesky(identity + upper @ covariance @ root)
+        solved = np.linalg.solve(spread, np.concatenate([upper, observed], axis=2))
+        diagonal = np.diagonal(spread, axis1=1, axis2=2)
+        return Whitened(solved[..., :-1], solved[..., -1], 2 * np.log(diagonal).sum(axis=1))
+
+    def updated(self, response: Response, evidence: Evidence) -> Belief:
+        """The belief after healthy evidence. It narrows only where the loads have varied."""
+        whitened, errors = self.whiten(evidence), response.errors()
+        link, pull = whitened.gain[0] @ self.covariance, whitened.residual[0] @ whitened.gain[0]
+        built = np.tensordot(_effects(self.frame, errors) @ pull, errors, axes=1)
+        return Belief(
+            self.frame, self.mean + self.covariance @ pull, self.covariance - link.T @ link, built
+        )
+
+
+def _effects(frame: Frame, errors: Floats) -> Floats:
+    """The change of the slopes (errors, pairs) per unit of each error."""
+    step = 1e-3
+    return (frame.slopes(step * errors) - frame.slopes(0 * errors[0])) / step

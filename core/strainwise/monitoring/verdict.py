@@ -1,0 +1,77 @@
+"""What the monitor says about a window, or about a whole record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..arrays import Floats
+
+State = Literal["healthy", "damaged", "undecided"]
+
+LOAD_TOO_LOW = "load too low"
+OUTSIDE_ENVELOPE = "load outside the envelope"
+TOO_FEW_GAUGES = "too few gauges"
+UNEXPLAINED = "neither load nor damage explains the readings"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Lengths are in the model's units.
+
+    Attributes
+    ----------
+    row, rows, load_states
+        The first data row, counted from 0; the number of rows; the distinct loads among them.
+    time
+        Of the first row in seconds, where the file has a clock.
+    reason
+        Why the state is "undecided".
+    location_radius, diameter_interval
+        The ball around `location`, and the diameters, that hold the truth with 90% probability.
+    smallest_detectable
+        The diameter that these loads show nine times in ten, on half of the search area.
+    evidence
+        For damage, on a scale on which `threshold` is the alarm.
+    record
+        The verdict on all windows up to this one.
+    probabilities
+        For a damage, that of each site of the library.
+    """
+
+    row: int
+    state: State
+    reason: str | None = None
+    location: tuple[float, ...] | None = None
+    diameter: float | None = None
+    faulty_gauges: tuple[str, ...] = ()
+    location_radius: float | None = None
+    diameter_interval: tuple[float, float] | None = None
+    smallest_detectable: float | None = None
+    evidence: float | None = None
+    threshold: float | None = None
+    rows: int = 0
+    load_states: int = 0
+    time: float | None = None
+    record: Verdict | None = None
+    probabilities: Floats | None = field(default=None, repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain values for JSON. `location`, `diameter` and `faulty_gauges` are always there."""
+        values = {
+            **vars(self),
+            "record": self.record and self.record.as_json(),
+            "probabilities": None,
+        }
+        always = ("location", "diameter")
+        return {
+            key: _plain(key, value)
+            for key, value in values.items()
+            if value is not None or key in always
+        }
+
+
+def _plain(key: str, value: object) -> object:
+    if isinstance(value, tuple):
+        return [_plain(key, entry) for entry in value]
+    return float(f"{value:.6g}") if isinstance(value, float) and key != "time" else value
