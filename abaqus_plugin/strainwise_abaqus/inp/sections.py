@@ -19,7 +19,6 @@ from strainwise.model import (
     SolidSection,
     Unsupported,
 )
-from strainwise.model.elements import normals
 from strainwise.model.orientation import GLOBAL
 from strainwise.model.shapes import HEX8
 
@@ -29,12 +28,14 @@ from .mesh import Listed, Mesh
 from .orientations import Orientations
 from .outline import Outline, Scope
 from .sets import Sets
-from .vocabulary import ELEMENT_TYPES
+from .stacking import Stacker, layer_normals
+from .vocabulary import CONTINUUM_SHELLS, ELEMENT_TYPES
 
 _SECTIONS = {"SOLIDSECTION", "SHELLSECTION", "SHELLGENERALSECTION"}
 _PARAMETERS = "ELSET MATERIAL ORIENTATION CONTROLS"
 _SHELL_PARAMETERS = (
-    "COMPOSITE OFFSET SYMMETRIC LAYUP SECTIONINTEGRATION POISSON STACKDIRECTION TEMPERATURE"
+    "COMPOSITE OFFSET SYMMETRIC LAYUP SECTIONINTEGRATION POISSON STACKDIRECTION TEMPERATURE "
+    "THICKNESSMODULUS"
 )
 _OFFSETS = {"SPOS": 0.5, "SNEG": -0.5}
 
@@ -75,7 +76,7 @@ class SectionReader:
                 members = self._elements.find(scope.name, keyword.value("ELSET"), keyword)
                 owner[members] = len(assigned)
                 assigned.append(self._assigned(scope, keyword, options))
-        result = []
+        result, stacker = [], Stacker(mesh.coordinates, self._lacks)
         for listed in _merged(mesh.listed):
             indices = np.concatenate([entry.indices for entry in listed])
             labels = np.concatenate([entry.labels for entry in listed])
@@ -90,16 +91,21 @@ class SectionReader:
                     self._lacks.append(
                         listed[0].keyword.unsupported(f"{block.describe(0)} without a section")
                     )
-                else:
-                    block = _with_section(block, assigned[number], indices[rows])
-                    self._check_ply_axes(block, assigned[number].keyword, mesh)
-                result.append((block, indices[rows]))
+                    result.append((block, indices[rows]))
+                    continue
+                block, keyword = (
+                    _with_section(block, assigned[number], indices[rows]),
+                    assigned[number].keyword,
+                )
+                for part, within in stacker.stacked(block, keyword):
+                    self._check_ply_axes(part, keyword, mesh)
+                    result.append((part, indices[rows[within]]))
         return result
 
     def _check_ply_axes(self, block: Block, keyword: Keyword, mesh: Mesh) -> None:
         """A named ply orientation became an angle, which holds where it turns about the normal."""
-        if block.is_shell and block.section and any(map(_names_axes, keyword.rows())):
-            normal = normals(block.shape, mesh.coordinates[block.nodes], block.shape.centre[None])
+        if block.section and "COMPOSITE" in keyword and any(map(_names_axes, keyword.rows())):
+            normal = layer_normals(block, mesh.coordinates)
             if np.any(normal @ block.orientation.axes[2] < 0.999):
                 self._lacks.append(keyword.unsupported("with a ply's 3-axis off the shell normal"))
 
@@ -108,11 +114,12 @@ class SectionReader:
         try:
             if "ORIENTATION" in keyword:
                 orientation = self._orientation(scope, keyword.value("ORIENTATION"), keyword)
-            if keyword.name == "SOLIDSECTION":
-                self._require(keyword.unknown_parameters(_PARAMETERS))
-                section: Section = SolidSection(self._material(keyword.value("MATERIAL"), keyword))
+            section: Section
+            if keyword.name == "SOLIDSECTION" and "COMPOSITE" not in keyword:
+                self._require(keyword.unknown_parameters(f"{_PARAMETERS} STACKDIRECTION"))
+                section = SolidSection(self._material(keyword.value("MATERIAL"), keyword))
             else:
-                section = self._shell(scope, keyword, options, orientation)
+                section = self._laminate(scope, keyword, options, orientation)
             return _Assigned(keyword, section, orientation, self._enhanced(keyword))
         except _LackingError:
             return _Assigned(keyword, None, orientation)
@@ -151,9 +158,10 @@ class SectionReader:
             self._lacks.append(controls.unsupported("with scale factors"))
         return controls.option("HOURGLASS") == "ENHANCED"
 
-    def _shell(
+    def _laminate(
         self, scope: Scope, keyword: Keyword, options: list[Keyword], axes: Orientation
     ) -> ShellSection:
+        """The plies of any section. Those of solid elements are stacked afterwards."""
         self._require(keyword.unknown_parameters(f"{_PARAMETERS} {_SHELL_PARAMETERS}"))
         if "COMPOSITE" in keyword:
             keyword.first_row()
@@ -206,7 +214,8 @@ def _merged(listed: list[Listed]) -> list[list[Listed]]:
 
 
 def _with_section(block: Block, assigned: _Assigned, indices: Ints) -> Block:
-    if block.is_shell == (assigned.keyword.name == "SOLIDSECTION"):
+    takes_shell = block.is_shell or block.type in CONTINUUM_SHELLS
+    if takes_shell == (assigned.keyword.name == "SOLIDSECTION"):
         raise assigned.keyword.error(f"it does not fit {block.type} elements. Change one of them.")
     if assigned.enhanced and block.shape is HEX8 and block.formulation is Formulation.REDUCED:
         block = replace(block, formulation=Formulation.ENHANCED)

@@ -19,7 +19,10 @@ ELEMENT_TYPES = {
     **dict.fromkeys(["S4", "S4R", "S4R5"], (s.QUAD4, _FULL)),
     **dict.fromkeys(["S6", "STRI65"], (s.TRI6, _FULL)),
     **dict.fromkeys(["S8", "S8R", "S8R5"], (s.QUAD8, _FULL)),
+    "SC8R": (s.HEX8, _REDUCED),
+    "SC6R": (s.WEDGE6, _REDUCED),
 }
+CONTINUUM_SHELLS = {"SC8R", "SC6R"}
 
 
 def _names(text: str) -> set[str]:

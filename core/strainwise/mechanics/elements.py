@@ -4,13 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError
-from ..model import Block, Model
+from ..model import Block, LayeredSection, Model
 from .integrand import Integrand
+from .layered import layered_integrand
 from .shells import shell_integrand
 from .solids import solid_integrand
 
 _ENTRIES_AT_ONCE = 1_000_000  # of element matrices; larger batches leave the processor's cache
+
+
+def integrand(block: Block, cells: Floats) -> Integrand:
+    """The strain energy of any block with node positions `cells` (m, nodes, 3)."""
+    if isinstance(block.section, LayeredSection):
+        return layered_integrand(block, cells)
+    return (shell_integrand if block.is_shell else solid_integrand)(block, cells)
 
 
 def batches(model: Model) -> Iterator[tuple[Block, Integrand]]:
@@ -19,8 +28,7 @@ def batches(model: Model) -> Iterator[tuple[Block, Integrand]]:
         size = max(_ENTRIES_AT_ONCE // (block.nodes.shape[1] * block.dofs_per_node) ** 2, 1)
         for start in range(0, len(block), size):
             batch = block.take(slice(start, start + size))
-            build = shell_integrand if block.is_shell else solid_integrand
-            energy = build(batch, model.coordinates[batch.nodes])
+            energy = integrand(batch, model.coordinates[batch.nodes])
             if len(bad := np.flatnonzero(~np.all(energy.weights > 0, axis=1))):
                 raise InputError(
                     f"{model.name}: {batch.describe(bad[0])} is inverted or has no volume. "

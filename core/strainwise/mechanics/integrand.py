@@ -20,7 +20,7 @@ def symmetric_gradient(slopes: Floats, axes: Floats) -> Floats:
     `slopes` (m, q, d, k) are the derivatives of k functions along the d `axes` (m, q, d, 3).
     """
     pairs = _PAIRS[slopes.shape[2]]
-    result = np.empty((*slopes.shape[:2], len(pairs), slopes.shape[3], 3))
+    result = np.empty((*axes.shape[:2], len(pairs), slopes.shape[3], 3))
     for row, (a, b) in enumerate(pairs):
         result[:, :, row] = slopes[:, :, a, :, None] * axes[:, :, b, None]
         if a != b:
@@ -42,6 +42,9 @@ class Integrand:
         Strains (m, q, components, modes) of internal modes, which are condensed out.
     penalty
         Rows (m, r, n) whose squares add stiffness against hourglass and drilling motion.
+    scale
+        Factors (m, q, components) on the strains in the energy, where the layers of a point
+        differ in volume.
     """
 
     section: Section
@@ -49,9 +52,20 @@ class Integrand:
     weights: Floats
     internal: Floats | None = None
     penalty: Floats | None = None
+    scale: Floats | None = None
+
+    @property
+    def _expansion(self) -> Floats:
+        """The section strains (m, q, components, 1) that a unit rise in temperature frees."""
+        free = np.linalg.solve(self.section.stiffness, self.section.thermal_stress)
+        return np.broadcast_to(free[:, None], (*self.strains.shape[:3], 1))
+
+    def scaled(self, strains: Floats) -> Floats:
+        """`strains` (m, q, components, k) as they count in the energy."""
+        return strains if self.scale is None else self.scale[..., None] * strains
 
     def _energy_rows(self, strains: Floats) -> Floats:
-        rows = np.linalg.cholesky(self.section.stiffness).T @ strains
+        rows = np.linalg.cholesky(self.section.stiffness).T @ self.scaled(strains)
         rows *= np.sqrt(self.weights)[:, :, None, None]
         return rows.reshape(len(rows), -1, rows.shape[-1])
 
@@ -70,6 +84,26 @@ class Integrand:
 
     def thermal_forces(self, rise: Floats) -> Floats:
         """Nodal forces (m, n) for a rise in temperature (m,) of each element."""
-        free = np.linalg.solve(self.section.stiffness, self.section.thermal_stress)
-        strains = np.broadcast_to(free[:, None], (*self.strains.shape[:3], 1))
-        return rise[:, None] * (self._energy_rows(strains).swapaxes(1, 2) @ self._rows)[:, 0]
+        free = self._energy_rows(self._expansion)
+        return rise[:, None] * (free.swapaxes(1, 2) @ self._rows)[:, 0]
+
+    def thermal_strains(self, rise: Floats) -> Floats:
+        """Section strains (m, q, components, cases) that a `rise` (cases, m) frees."""
+        return self._expansion * rise.T[:, None, None]
+
+    def total_strains(self, motion: Floats, rise: Floats | None = None) -> Floats:
+        """Section strains (m, q, components, cases), with the internal modes in balance.
+
+        `motion` is (cases, m, nodes, degrees of freedom a node) and `rise` (cases, m).
+        """
+        columns = np.moveaxis(motion.reshape(*motion.shape[:2], -1), 0, -1)
+        rows = self.strains.reshape(len(columns), -1, columns.shape[1])
+        strains = (rows @ columns).reshape(*self.strains.shape[:3], -1)
+        if self.internal is None:
+            return strains
+        elastic = strains if rise is None else strains - self.thermal_strains(rise)
+        modes = self._energy_rows(self.internal)
+        work = modes.swapaxes(1, 2) @ self._energy_rows(elastic)
+        return (
+            strains - self.internal @ np.linalg.solve(modes.swapaxes(1, 2) @ modes, work)[:, None]
+        )

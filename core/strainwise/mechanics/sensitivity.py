@@ -29,21 +29,12 @@ def modulus_sensitivities(
     """
     products: dict[Section, Floats] = {}
     for batch, energy in batches(model):
-        section, (count, points, size, _) = energy.section, energy.strains.shape
-        rows = energy.strains.reshape(count, points * size, -1)
-        virtual, real = (
-            (
-                rows
-                @ np.moveaxis(field[:, batch.nodes, : batch.dofs_per_node], 0, -1).reshape(
-                    count, -1, len(field)
-                )
-            ).reshape(count, points, size, len(field))
-            for field in (reciprocal, displacements)
-        )
-        free = np.linalg.solve(section.stiffness, section.thermal_stress)
-        real -= free[:, None] * temperature[:, batch.nodes].mean(axis=2).T[:, None, None]
-        real *= energy.weights[:, :, None, None]
-        products[section] = products.get(section, 0) + np.tensordot(virtual, real, ((0, 1), (0, 1)))
+        width, rise = batch.dofs_per_node, temperature[:, batch.nodes].mean(axis=2)
+        virtual = energy.total_strains(reciprocal[:, batch.nodes, :width])
+        real = energy.total_strains(displacements[:, batch.nodes, :width], rise)
+        real = (real - energy.thermal_strains(rise)) * energy.weights[:, :, None, None]
+        product = np.tensordot(energy.scaled(virtual), energy.scaled(real), ((0, 1), (0, 1)))
+        products[energy.section] = products.get(energy.section, 0) + product
     result: dict[tuple[str, int], Floats] = {}
     for section, product in products.items():
         for key, change in _stiffness_changes(section):

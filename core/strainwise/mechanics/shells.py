@@ -21,7 +21,7 @@ from .integrand import Integrand, symmetric_gradient
 
 # Shear flexibility added in units of area / bending stiffness. It keeps thin shells well
 # conditioned, and for the 3-node triangle it cures locking (Lyly, Stenberg and Vihinen, 1993).
-_SHEAR_RELIEF = {TRI3: 0.05}
+TRIANGLE_SHEAR_RELIEF = 0.05
 _LEAST_SHEAR_RELIEF = 1e-5
 _DRILLING_PER_BENDING = 0.02
 _DRILLING_PER_MEMBRANE = 1e-3
@@ -141,6 +141,14 @@ def _shear(block: Block, cells: Floats, points: Floats) -> Floats:
     if shape is QUAD8:
         both = [_shear_along(block, cells, points, np.tile(e, (len(points), 1))) for e in np.eye(2)]
         return np.stack(both, axis=2)
+    tied, directions, spread = edge_interpolation(shape, points)
+    values = _shear_along(block, cells, tied, directions)
+    flat = spread.reshape(-1, len(tied)) @ values.reshape(len(cells), len(tied), -1)
+    return flat.reshape(len(cells), len(points), 2, *values.shape[2:])
+
+
+def edge_interpolation(shape: Shape, points: Floats) -> tuple[Floats, Floats, Floats]:
+    """Tying points, a natural direction at each, and the shear (q, 2, tied) per tied value."""
     tied, directions = _edge_points(shape)
     mixing = np.eye(len(tied))
     if shape is TRI6:  # also tie the element's mean shear
@@ -149,10 +157,7 @@ def _shear(block: Block, cells: Floats, points: Floats) -> Floats:
         directions = np.concatenate([directions, np.repeat(np.eye(2), 3, axis=0)])
         mixing = np.block([[mixing, 0 * mixing], [np.zeros((2, 6)), np.repeat(np.eye(2), 3, 1)]])
     sampled = mixing @ np.einsum("pa,paf->pf", directions, _edge_fields(shape, tied))
-    spread = _edge_fields(shape, points) @ np.linalg.solve(sampled, mixing)
-    values = _shear_along(block, cells, tied, directions)
-    flat = spread.reshape(-1, len(tied)) @ values.reshape(len(cells), len(tied), -1)
-    return flat.reshape(len(cells), len(points), 2, *values.shape[2:])
+    return tied, directions, _edge_fields(shape, points) @ np.linalg.solve(sampled, mixing)
 
 
 def _tied_membrane(cells: Floats, points: Floats, at: SurfacePoints) -> Floats:
@@ -181,8 +186,8 @@ def shell_integrand(block: Block, cells: Floats) -> Integrand:
     weights = at.area * rule.weights
     area = weights.sum(axis=1)
     folded = np.einsum("mqi,mi->mq", at.axes[:, :, 2], at.axes[:, :, 2].sum(axis=1)) <= 0
-    relief = _SHEAR_RELIEF.get(shape, _LEAST_SHEAR_RELIEF) * area / section.bending
-    softening = 1 + relief[:, None] * np.diag(section.stiffness)[6:]
+    relief = TRIANGLE_SHEAR_RELIEF if shape is TRI3 else _LEAST_SHEAR_RELIEF
+    softening = 1 + relief * area[:, None] / section.bending * np.diag(section.stiffness)[6:]
     strains[:, :, 6:] /= np.sqrt(softening)[:, None, :, None]
     drilling = 1 / (
         area / (_DRILLING_PER_BENDING * section.bending)

@@ -24,7 +24,7 @@ def _rule(block: Block) -> Rule:
     return special.get(block.shape) or block.shape.rule(count)
 
 
-def _duals(shape: Shape, cells: Floats, points: Floats) -> tuple[Floats, Floats]:
+def duals(shape: Shape, cells: Floats, points: Floats) -> tuple[Floats, Floats]:
     """The inverse Jacobians (m, q, 3, 3) and the determinants (m, q)."""
     base = tangents(shape, cells, points)
     cofactors = np.cross(base[:, :, [1, 2, 0]], base[:, :, [2, 0, 1]])
@@ -34,7 +34,7 @@ def _duals(shape: Shape, cells: Floats, points: Floats) -> tuple[Floats, Floats]
 
 def _gradients(shape: Shape, cells: Floats, rule: Rule) -> tuple[Floats, Floats]:
     """Global derivatives (m, q, 3, nodes) of the shape functions, and each point's volume."""
-    inverse, volume = _duals(shape, cells, rule.points)
+    inverse, volume = duals(shape, cells, rule.points)
     return inverse @ shape.gradients(rule.points), volume * rule.weights
 
 
@@ -51,7 +51,7 @@ def _in_material_axes(block: Block, cells: Floats, points: Floats, gradients: Fl
 
 def solid_strains(block: Block, cells: Floats, points: Floats) -> Floats:
     """Strains (m, q, 6, 3 nodes) in material axes per nodal displacement, at natural `points`."""
-    gradients = _duals(block.shape, cells, points)[0] @ block.shape.gradients(points)
+    gradients = duals(block.shape, cells, points)[0] @ block.shape.gradients(points)
     return _in_material_axes(block, cells, points, gradients)
 
 
@@ -97,7 +97,7 @@ def _bubbles(block: Block, cells: Floats, rule: Rule, weights: Floats) -> Floats
 
     Enhanced hourglass control also frees the four higher patterns of dilatation.
     """
-    inverse = _duals(HEX8, cells, np.zeros((1, 3)))[0]
+    inverse = duals(HEX8, cells, np.zeros((1, 3)))[0]
     scale = (weights.mean(axis=1, keepdims=True) / np.where(weights == 0, 1, weights))[
         ..., None, None
     ]

@@ -2,14 +2,15 @@
 
 from .constraints import Constraint, Coupling, Equations, Surface, Tie
 from .directors import with_directors
-from .elements import BOTTOM, FIRST_EDGE, TOP, Block, Faces, Facets, Formulation
+from .elements import BOTTOM, FIRST_EDGE, TOP, Block, Faces, Facets, Formulation, Section
 from .kinematics import Kinematics, kinematics
+from .layers import LayeredSection
 from .loads import BodyForce, Forces, LoadCase, Pressure, Supports, Unsupported, node_dofs
 from .materials import Material
 from .model import Model
 from .orientation import Orientation
 from .readers import read_model
-from .sections import Ply, Section, ShellSection, SolidSection
+from .sections import Ply, ShellSection, SolidSection
 
 __all__ = [
     "BOTTOM",
@@ -25,6 +26,7 @@ __all__ = [
     "Forces",
     "Formulation",
     "Kinematics",
+    "LayeredSection",
     "LoadCase",
     "Material",
     "Model",

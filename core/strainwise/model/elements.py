@@ -8,9 +8,13 @@ from enum import Enum
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, joined, unit
+from .layers import LayeredSection, stack_frame
+from .materials import Material
 from .orientation import GLOBAL, Orientation
-from .sections import Section, ShellSection
+from .sections import ShellSection, SolidSection
 from .shapes import Shape
+
+Section = SolidSection | ShellSection | LayeredSection
 
 # A solid's faces are numbered as `Shape.sides`. A shell has its two faces, then its edges.
 TOP, BOTTOM, FIRST_EDGE = 0, 1, 2
@@ -74,6 +78,26 @@ class Block:
 
     def describe(self, row: int) -> str:
         return f"element {self.labels[row]}" + (f" of {self.instance}" if self.instance else "")
+
+    def section_axes(self, coordinates: Floats, natural: Floats) -> Floats:
+        """Axes (elements, 3, 3) of a solid's section, at a natural point (elements, 3) of each."""
+        cells = coordinates[self.nodes]
+        points = self.shape.functions(natural)[:, None] @ cells
+        if not isinstance(self.section, LayeredSection):
+            return self.orientation.at(points)[:, 0]
+        base = stack_frame(self.section.stack) @ self.shape.gradients(natural) @ cells
+        normal = unit(np.cross(base[:, 0], base[:, 1]))
+        return self.orientation.on_surface(points, normal[:, None])[:, 0]
+
+    def materials_at(self, coordinates: Floats, natural: Floats) -> tuple[list[Material], Floats]:
+        """A solid's material and its axes (elements, 3, 3), at a natural point of each element."""
+        assert self.section is not None
+        axes = self.section_axes(coordinates, natural)
+        if not isinstance(self.section, LayeredSection):
+            return [self.section.materials[0]] * len(self), axes
+        numbers, plies = self.section.ply_at(natural), self.section.plies
+        turns = np.array([ply.axes for ply in plies])[numbers]
+        return [plies[number].material for number in numbers], turns @ axes
 
     def take(self, rows: Ints | slice) -> Block:
         return replace(

@@ -17,6 +17,14 @@ IN_PLANE = [0, 1, 3]
 TRANSVERSE = [4, 5]
 
 
+def strain_turn(axes: Floats) -> Floats:
+    """Matrices (..., 6, 6) that take engineering strains to new `axes` (..., 3, 3), given as rows."""
+    i, j = np.transpose(VOIGT)
+    first, second = axes[..., i, :], axes[..., j, :]
+    turn = first[..., i] * second[..., j] + first[..., j] * second[..., i]
+    return turn * np.where(i == j, 0.5, 1)[:, None]
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
     """A material in its own axes: compliance (6, 6), density and thermal expansion (6,)."""
@@ -60,9 +68,7 @@ class Material:
 
     def in_axes(self, axes: Floats) -> Material:
         """The same material, described in `axes` (rows) that are given in its own."""
-        i, j = np.transpose(VOIGT)
-        turn = axes[i][:, i] * axes[j][:, j] + axes[i][:, j] * axes[j][:, i]
-        turn *= np.where(i == j, 0.5, 1)[:, None]  # takes engineering strains to the new axes
+        turn = strain_turn(axes)
         return replace(
             self, compliance=turn @ self.compliance @ turn.T, expansion=turn @ self.expansion
         )

@@ -68,6 +68,11 @@ class Ply:
         c, s = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
         return np.array([[c, s], [-s, c]])
 
+    @property
+    def axes(self) -> Floats:
+        """The ply's axes (3, 3) in the section's."""
+        return block_diag(self.turn, 1.0)
+
 
 @dataclass(frozen=True, eq=False)
 class ShellSection:
@@ -156,6 +161,3 @@ class ShellSection:
     def with_materials(self, change: Callable[[Material], Material]) -> ShellSection:
         plies = tuple(replace(ply, material=change(ply.material)) for ply in self.plies)
         return replace(self, plies=plies)
-
-
-Section = SolidSection | ShellSection

@@ -32,7 +32,8 @@ class PlyResults:
     """Mechanical strain and stress at the centres of elements with one section, in ply axes.
 
     The arrays are (cases, elements, plies, 2, 6): at the bottom and top of each ply, with the
-    components 11, 22, 33, 12, 13, 23 and engineering shear. A solid is one ply, alike at both.
+    components 11, 22, 33, 12, 13, 23 and engineering shear. A homogeneous solid is one ply, alike
+    at both.
     """
 
     elements: Ints

@@ -5,8 +5,19 @@ import numpy as np
 from ...arrays import Floats, Ints, unit
 from ...errors import InputError
 from ...mechanics import batches
-from ...model import Block, BodyForce, LoadCase, Model, Pressure, ShellSection, node_dofs
-from ...model.elements import area_vectors, nodal_shares
+from ...mechanics.layered import layered_rule
+from ...model import (
+    Block,
+    BodyForce,
+    LayeredSection,
+    LoadCase,
+    Model,
+    Pressure,
+    ShellSection,
+    node_dofs,
+)
+from ...model.elements import area_vectors, measures, nodal_shares
+from ...model.layers import LEVEL_WEIGHTS, upright_order
 
 
 def load_vector(model: Model, case: LoadCase) -> Floats:
@@ -47,8 +58,22 @@ def _add_body_force(model: Model, load: BodyForce, forces: Floats) -> None:
             heights = block.section.heights
             moments = density @ np.diff(heights**2) / 2 * np.cross(unit(block.directors), shares)
             _add(forces, block.nodes, np.dstack([density @ np.diff(heights) * shares, moments]))
+        elif isinstance(block.section, LayeredSection):
+            _add(
+                forces, block.nodes, _layered_masses(model, block, density)[..., None] * load.vector
+            )
         else:
             _add(forces, block.nodes, density[0] * shares)
+
+
+def _layered_masses(model: Model, block: Block, density: Floats) -> Floats:
+    """The mass (elements, nodes) that each node carries, given the `density` of each ply."""
+    assert isinstance(block.section, LayeredSection)
+    order, rule = upright_order(block.shape, block.section.stack), layered_rule(block)
+    at_levels = density @ block.section.products.sum(axis=2) / (LEVEL_WEIGHTS / 2)
+    volumes = measures(block.shape, model.coordinates[block.nodes[:, order]], rule.points)
+    masses = volumes * rule.weights * np.resize(at_levels, len(rule.weights))
+    return (masses @ block.shape.functions(rule.points))[:, np.argsort(order)]
 
 
 def _densities(model: Model, block: Block) -> Floats:

@@ -6,12 +6,14 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...mechanics import shell_strains, solid_strains
-from ...model import LoadCase, Model, ShellSection
+from ...mechanics.layered import layered_integrand
+from ...model import Block, LayeredSection, LoadCase, Model, ShellSection, SolidSection
+from ...model.layers import LEVEL_WEIGHTS, level_functions
 from ...model.materials import IN_PLANE, TRANSVERSE
 from ...model.sections import strain_rotation
 from ..protocol import PlyResults
 
-_ELEMENTS_AT_ONCE = 20_000
+_ELEMENTS_AT_ONCE = 4_000
 
 
 def ply_results(
@@ -23,19 +25,46 @@ def ply_results(
     for start in range(0, len(elements), _ELEMENTS_AT_ONCE):
         chosen = elements[start : start + _ELEMENTS_AT_ONCE]
         for block, places in model.pieces(chosen):
-            points = block.shape.rule(block.shape.order).points
-            operator = shell_strains if block.is_shell else solid_strains
-            rows = operator(block, model.coordinates[block.nodes], points).mean(axis=1)
             motion = displacements[:, block.nodes, : block.dofs_per_node]
-            strain = np.einsum("msn,cmn->cms", rows, motion.reshape(len(cases), len(block), -1))
-            rise = temperature[:, block.nodes].mean(axis=2)[..., None]
-            if isinstance(block.section, ShellSection):
-                yield PlyResults(chosen[places], *_through_plies(block.section, strain, rise))
-            else:
-                assert block.section is not None
-                strain = strain - rise * block.section.material.expansion
-                strain = np.repeat(strain[:, :, None, None], 2, axis=3)
-                yield PlyResults(chosen[places], strain, strain @ block.section.stiffness)
+            rise = temperature[:, block.nodes].mean(axis=2)
+            results = _layered if isinstance(block.section, LayeredSection) else _plain
+            cells = model.coordinates[block.nodes]
+            yield PlyResults(chosen[places], *results(block, cells, motion, rise))
+
+
+def _plain(block: Block, cells: Floats, motion: Floats, rise: Floats) -> tuple[Floats, Floats]:
+    operator = shell_strains if block.is_shell else solid_strains
+    rows = operator(block, cells, block.shape.rule(block.shape.order).points).mean(axis=1)
+    strain = np.einsum("msn,cmn->cms", rows, motion.reshape(*rise.shape, -1))
+    if isinstance(block.section, ShellSection):
+        return _through_plies(block.section, strain, rise[..., None])
+    assert isinstance(block.section, SolidSection)
+    strain = strain - rise[..., None] * block.section.material.expansion
+    strain = np.repeat(strain[:, :, None, None], 2, axis=3)
+    return strain, strain @ block.section.stiffness
+
+
+def _layered(block: Block, cells: Floats, motion: Floats, rise: Floats) -> tuple[Floats, Floats]:
+    section, energy = block.section, layered_integrand(block, cells)
+    assert isinstance(section, LayeredSection)
+    share = energy.weights / energy.weights.sum(axis=1, keepdims=True)
+    levels = np.einsum("mq,mqsc->cms", share, energy.total_strains(motion, rise))
+    levels = levels.reshape(*rise.shape, 3, 6)
+    if section.continuum_shell:
+        return _as_shell(section, levels, rise)
+    faces = level_functions(np.column_stack([section.bounds[:-1], section.bounds[1:]]))
+    strain = faces @ levels[:, :, None]
+    strain -= rise[..., None, None, None] * section.ply_expansion[:, None]
+    strain = strain @ section.turns.swapaxes(1, 2)
+    return strain, strain @ np.array([material.stiffness for material in section.materials])
+
+
+def _as_shell(section: LayeredSection, levels: Floats, rise: Floats) -> tuple[Floats, Floats]:
+    """Ply results from strains (cases, m, 3, 6) at the levels, in a shell of unit thickness."""
+    mean = LEVEL_WEIGHTS / 2 @ levels
+    slope = np.diff(level_functions(np.array([-1.0, 1.0])), axis=0)[0] @ levels
+    parts = [mean[..., IN_PLANE], slope[..., IN_PLANE], mean[..., TRANSVERSE]]
+    return _through_plies(section.as_shell(), np.concatenate(parts, axis=-1), rise[..., None])
 
 
 def _through_plies(section: ShellSection, strain: Floats, rise: Floats) -> tuple[Floats, Floats]:
