@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from strainwise.arrays import Floats
-from strainwise.model import Material, Unsupported
+from strainwise.model import Material, Strengths, Unsupported
+from strainwise.model.strengths import limits
 
 from .keywords import Keyword
 from .vocabulary import HARMLESS_MATERIAL_OPTIONS
@@ -46,7 +47,25 @@ def read_material(keywords: list[Keyword]) -> Defined:
         material = replace(material, density=float(_constants(density, 1, lacks)[0]))
     if expansion := options.get("EXPANSION"):
         material = replace(material, expansion=_expansion(expansion, lacks))
-    return Defined(material, lacks, kind == "LAMINA")
+    return Defined(replace(material, strengths=_strengths(options)), lacks, kind == "LAMINA")
+
+
+def _strengths(options: dict[str, Keyword]) -> Strengths | None:
+    """The first line of *FAIL STRESS and of *FAIL STRAIN."""
+    if not options.keys() & {"FAILSTRESS", "FAILSTRAIN"}:
+        return None
+    stress, strain = (
+        options[name].first_row().numbers(7) if name in options else np.zeros(7)
+        for name in ("FAILSTRESS", "FAILSTRAIN")
+    )
+    coupling, biaxial = stress[5:]
+    if biaxial and stress[:4].all():
+        tension, compression = np.abs(stress[:4]).reshape(2, 2).T
+        linear, square = 1 / tension - 1 / compression, 1 / (tension * compression)
+        cross = (1 - linear.sum() * biaxial - square.sum() * biaxial**2) / (2 * biaxial**2)
+        coupling = cross / np.sqrt(square.prod())
+    bounds = [limits([xt, yt], [xc, yc], [s]) for xt, xc, yt, yc, s, *_ in (stress, strain)]
+    return Strengths(bounds[0], bounds[1], (float(coupling), -0.5, -0.5))
 
 
 def _constants(keyword: Keyword, count: int, lacks: list[Unsupported]) -> Floats:

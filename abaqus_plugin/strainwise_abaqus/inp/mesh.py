@@ -75,7 +75,8 @@ class Mesh:
 
 def read_mesh(scopes: list[Scope]) -> Mesh:
     """Read every *NODE and *ELEMENT."""
-    tables, instances, nodes, defined, count = [], [], {}, {}, 0
+    tables, instances, nodes, count = [], [], {}, 0
+    defined: dict[tuple[str, Keyword], Ints] = {}
     for number, scope in enumerate(scopes):
         listed = dict(_node_tables(scope))
         table = np.concatenate([np.empty((0, 7)), *listed.values()])

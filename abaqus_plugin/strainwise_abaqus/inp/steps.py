@@ -27,7 +27,8 @@ def read_steps(
     for scope in outline.scopes:
         for keyword in scope.all("BOUNDARY"):
             state.apply(keyword, scope)
-    initial, cases = state.held(), []
+    initial = state.held()
+    cases: list[LoadCase] = []
     for number, (step, *keywords) in enumerate(outline.steps, 1):
         general = "PERTURBATION" not in step and not {k.name for k in keywords} & _WITHOUT_EFFECT
         loading = state.next_step() if general else state.perturbation()

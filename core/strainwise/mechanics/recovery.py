@@ -140,11 +140,8 @@ class Sheet:
             if len(rows):
                 parts.append(self._group_samples(group, rows, start))
         *arrays, membrane, curvature = zip(*parts, strict=True)
-        return _Samples(
-            *map(np.concatenate, arrays),
-            sparse.vstack(membrane).tocsr(),
-            sparse.vstack(curvature).tocsr(),
-        )
+        matrices = [sparse.vstack(rows).tocsr() for rows in (membrane, curvature)]
+        return _Samples(*map(np.concatenate, arrays), *matrices)
 
     def _group_samples(self, group: Facets, rows: Ints, start: int) -> tuple[Floats, ...]:
         block, nodes = group.block.take(rows), group.nodes[rows]

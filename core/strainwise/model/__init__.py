@@ -11,6 +11,7 @@ from .model import Model
 from .orientation import Orientation
 from .readers import read_model
 from .sections import Ply, ShellSection, SolidSection
+from .strengths import Strengths
 
 __all__ = [
     "BOTTOM",
@@ -36,6 +37,7 @@ __all__ = [
     "Section",
     "ShellSection",
     "SolidSection",
+    "Strengths",
     "Supports",
     "Surface",
     "Tie",

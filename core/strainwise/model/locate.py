@@ -50,11 +50,9 @@ def locate(
 ) -> Located:
     """Project `points` (n, 3) onto lines, surfaces or volumes, as far as `reach`."""
     count = len(points)
+    natural, position = np.zeros((2, count, 3))
     best = Located(
-        np.full(count, -1),
-        np.zeros(count, dtype=int),
-        *np.zeros((2, count, 3)),
-        np.full(count, np.inf),
+        np.full(count, -1), np.zeros(count, dtype=int), natural, position, np.full(count, np.inf)
     )
     used = np.unique(joined(group.nodes for group in cells))
     if not len(used) or not count:

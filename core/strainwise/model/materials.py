@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Floats
+from .strengths import Strengths
 
 VOIGT = [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]
 IN_PLANE = [0, 1, 3]
@@ -18,7 +19,7 @@ TRANSVERSE = [4, 5]
 
 
 def strain_turn(axes: Floats) -> Floats:
-    """Matrices (..., 6, 6) that take engineering strains to new `axes` (..., 3, 3), given as rows."""
+    """Matrices (..., 6, 6) that take engineering strains to the rows of `axes` (..., 3, 3)."""
     i, j = np.transpose(VOIGT)
     first, second = axes[..., i, :], axes[..., j, :]
     turn = first[..., i] * second[..., j] + first[..., j] * second[..., i]
@@ -34,6 +35,7 @@ class Material:
     isotropic: bool = False
     density: float | None = None
     expansion: Floats = field(default_factory=lambda: np.zeros(6))
+    strengths: Strengths | None = None
 
     @classmethod
     def from_modulus(cls, name: str, modulus: float, poisson: float) -> Material:
@@ -67,7 +69,10 @@ class Material:
         return replace(self, compliance=self.compliance / np.outer(root, root))
 
     def in_axes(self, axes: Floats) -> Material:
-        """The same material, described in `axes` (rows) that are given in its own."""
+        """The same material, described in `axes` (rows) that are given in its own.
+
+        Its `strengths` stay in its own axes.
+        """
         turn = strain_turn(axes)
         return replace(
             self, compliance=turn @ self.compliance @ turn.T, expansion=turn @ self.expansion

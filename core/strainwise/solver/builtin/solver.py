@@ -64,7 +64,7 @@ class BuiltinSolver:
         _refuse(model, cases)
         outputs = outputs or Outputs()
         displacements = np.empty((len(cases), model.node_count, 6))
-        reactions = {}
+        reactions: dict[int, Floats] = {}
         alike: dict[bytes, list[int]] = {}
         for index, case in enumerate(cases):
             alike.setdefault(case.supports.key, []).append(index)
