@@ -1,0 +1,108 @@
+"""Give each channel its time, and bring channels with several clocks onto one."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from .channels import Channels
+from .record import Record, find_column
+from .units import seconds_per
+
+Timed = tuple[Floats, Floats | None]
+_DEAD_CODES = (1e6, 99999.0, 9999.0, 7999.0)  # with either sign
+_BEYOND_ANY_RANGE = 1e30
+
+
+def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> Iterator[Timed]:
+    """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock."""
+    own = [_clock(record, index, indices, channels) for index in indices]
+    clocks = list(dict.fromkeys(clock for clock in own if clock is not None))
+    factors = [_seconds_per(record, clock, channels) for clock in clocks]
+    codes = [*_DEAD_CODES, *np.negative(_DEAD_CODES), *channels.dead_codes]
+    blocks: Iterator[tuple[Floats, Floats]] = (
+        (_alive(block[:, : len(indices)], codes), block[:, len(indices) :])
+        for block in record.blocks([*indices, *clocks])
+    )
+    if len(clocks) > 1 and None not in own:
+        groups = [np.flatnonzero(np.equal(own, clock)) for clock in clocks]  # type: ignore[arg-type]
+        scaled = ((values, times * [f or 1.0 for f in factors]) for values, times in blocks)
+        blocks = _aligned(scaled, groups, record.name)
+        factors = [factors[0] and 1.0]
+    row = 0
+    for values, times in blocks:
+        if channels.rate:
+            yield values, np.arange(row, row + len(values)) / channels.rate
+        else:
+            yield values, times[:, 0] * factors[0] if clocks and factors[0] else None
+        row += len(values)
+
+
+def _alive(values: Floats, codes: list[float]) -> Floats:
+    return np.where(np.isin(values, codes) | (np.abs(values) > _BEYOND_ANY_RANGE), np.nan, values)
+
+
+def _clock(record: Record, index: int, taken: Sequence[int], channels: Channels) -> int | None:
+    """The time column of a channel: the nearest to its left, or else to its right."""
+    if channels.rate:
+        return None
+    if channels.time:
+        return find_column(record, channels.time, "Correct time under [readings].")
+    if record.columns[index].clock is not None:
+        return record.columns[index].clock
+    if record.columns[0].stamped and record.columns[-1].position is not None:
+        return 0
+    order = [*range(index - 1, -1, -1), *range(index + 1, len(record.columns))]
+    times = [i for i in order if record.columns[i].is_time and i not in taken]
+    return next((i for i in times if _seconds_per(record, i, channels)), next(iter(times), None))
+
+
+def _seconds_per(record: Record, clock: int, channels: Channels) -> float | None:
+    column = record.columns[clock]
+    return 1.0 if column.stamped else seconds_per(column.unit or channels.time_unit or "")
+
+
+def _aligned(
+    blocks: Iterator[tuple[Floats, Floats]], groups: list[Floats], name: str
+) -> Iterator[tuple[Floats, Floats]]:
+    """Interpolate the other groups of channels at the times of the first."""
+    held = [np.empty((0, 1 + len(group))) for group in groups]  # time, then the values
+    for values, times in blocks:
+        if not any(map(len, held[:1])) and (times == times[:, :1]).all():
+            held = [np.c_[times[-1:, :1], values[-1:, group]] for group in groups]
+            held[0] = held[0][:0]
+            yield values, times[:, :1]
+            continue
+        for k, group in enumerate(groups):
+            rows = np.c_[times[:, k], values[:, group]]
+            held[k] = np.concatenate([held[k], rows[~np.isnan(rows[:, 0])]])
+            if (np.diff(held[k][-len(rows) - 1 :, 0]) < 0).any():
+                raise InputError(
+                    f"{name}: the channels have different time columns, and one runs backwards. "
+                    "Split the file there, or give the time column to use under [readings]."
+                )
+        running = [part[-1, 0] for k, part in enumerate(held) if k and not np.isnan(times[-1, k])]
+        yield from _release(held, groups, min(running, default=np.inf))
+    yield from _release(held, groups, np.inf)
+
+
+def _release(
+    held: list[Floats], groups: list[Floats], until: float
+) -> Iterator[tuple[Floats, Floats]]:
+    """The held rows of the first group up to `until`, which then leave `held`."""
+    count = int(np.searchsorted(held[0][:, 0], until, side="right"))
+    if not count:
+        return
+    times = held[0][:count, 0]
+    values = np.full((count, sum(map(len, groups))), np.nan)
+    values[:, groups[0]], held[0] = held[0][:count, 1:], held[0][count:]
+    for k, part in enumerate(held):
+        if k and len(part):
+            # A slow channel's last value holds for one more of its intervals.
+            end = part[-1, 0] + (part[-1, 0] - part[-2, 0] if len(part) > 1 else 0)
+            for column, series in zip(groups[k], part[:, 1:].T, strict=True):
+                inside = np.interp(times, part[:, 0], series, left=np.nan)
+                values[:, column] = np.where(times <= end, inside, np.nan)
+            held[k] = part[max(np.searchsorted(part[:, 0], times[-1], side="right") - 2, 0) :]
+    yield values, times[:, None]

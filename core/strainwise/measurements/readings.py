@@ -1,0 +1,128 @@
+"""Read any logger's file as gauge strains."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError, suggest
+from .channels import Channels
+from .clocks import Timed, timed_blocks
+from .conditioning import Conditioner, lookup
+from .formats import open_record
+from .record import Record, find_column
+from .units import key
+
+_MAP_IT = 'Under [readings] in the study, channels = {{ "{}" = "..." }} names a gauge\'s column.'
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Consecutive readings.
+
+    Attributes
+    ----------
+    strains
+        (rows, gauges) in microstrain; NaN where a reading is missing or a dead-channel code.
+    times
+        (rows,) in seconds, or None where the file has no clock.
+    """
+
+    strains: Floats
+    times: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """Channels of any kind as the file has them: `values` (rows, channels) in `units`."""
+
+    values: Floats
+    units: tuple[str, ...]
+    times: Floats | None
+
+
+def read_readings(
+    source: str | Path,
+    gauges: Sequence[str],
+    channels: Channels | None = None,
+    *,
+    follow: bool = False,
+) -> Iterator[Chunk]:
+    """Stream the strains of `gauges`, in their order, from a logger's file.
+
+    Parameters
+    ----------
+    source
+        CSV, TSV, a workbook, catman text or binary, TDMS, ODiSI or TOA5; "-" is standard input.
+    channels
+        What the file does not say, and the tare and temperature compensation to apply.
+    follow
+        At the end of a text file, wait for more lines.
+    """
+    channels = channels or Channels()
+    wired = _wiring(gauges, channels)
+    names = [*wired.values(), *(entry.channel for entry in channels.compensation)]
+    record = open_record(source, names, channels, follow)
+    remedies = [_MAP_IT.format(gauge) for gauge in wired]
+    remedies += ["Correct the compensation under [readings]."] * len(channels.compensation)
+    indices = [find_column(record, *asked) for asked in zip(names, remedies, strict=True)]
+    _refuse_shared(record, list(wired), indices)
+    conditioner = Conditioner(
+        record.name, list(wired), [record.columns[index] for index in indices], channels
+    )
+    places = [index for index, gauge in enumerate(gauges) if gauge in wired]
+    for values, times in conditioner.strains(_some(record, indices, channels)):
+        strains = np.full((len(values), len(gauges)), np.nan)
+        strains[:, places] = values
+        yield Chunk(strains, times)
+
+
+def read_signals(
+    source: str | Path, names: Sequence[str], channels: Channels | None = None
+) -> Signals:
+    """Whole channels of any kind, such as a force or a temperature, without conversion."""
+    channels = channels or Channels()
+    record = open_record(source, names, channels)
+    indices = [find_column(record, name, "Correct the name.") for name in names]
+    values, times = zip(*_some(record, indices, channels), strict=True)
+    return Signals(
+        np.concatenate(values),
+        tuple(record.columns[index].unit for index in indices),
+        None if times[0] is None else np.concatenate(times),
+    )
+
+
+def _wiring(gauges: Sequence[str], channels: Channels) -> dict[str, str]:
+    """The channel of each gauge that has one."""
+    for name in channels.channels:
+        if key(name) not in map(key, gauges):
+            raise InputError(
+                f"[readings] channels names the unknown gauge '{name}'. {suggest(name, gauges)} "
+                'Each entry reads gauge = "channel".'
+            )
+    mapped = {gauge: lookup(channels.channels, gauge) for gauge in gauges}
+    wired = {gauge: name or gauge for gauge, name in mapped.items() if name != ""}
+    if not wired:
+        raise InputError("No gauge has a channel. Correct channels under [readings].")
+    return wired
+
+
+def _refuse_shared(record: Record, gauges: list[str], indices: list[int]) -> None:
+    owners: dict[int, str] = {}
+    for gauge, index in zip(gauges, indices, strict=False):
+        if owners.setdefault(index, gauge) != gauge:
+            raise InputError(
+                f"{record.name}: the gauges '{owners[index]}' and '{gauge}' both read the column "
+                f"'{record.columns[index].label}'. Correct channels under [readings]."
+            )
+
+
+def _some(record: Record, indices: list[int], channels: Channels) -> Iterator[Timed]:
+    """The timed blocks, of which there must be one."""
+    blocks = timed_blocks(record, indices, channels)
+    if (first := next(blocks, None)) is None:
+        raise InputError(f"{record.name}: there are no readings below the header. Export it again.")
+    yield first
+    yield from blocks

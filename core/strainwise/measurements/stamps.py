@@ -1,0 +1,94 @@
+"""Dates and times of day, as seconds since the first of them."""
+
+import re
+
+import numpy as np
+import polars as pl
+from dateutil import parser
+
+from ..arrays import Floats
+from ..errors import InputError
+from .numbers import missing
+
+_STAMP = (
+    r"^(?:(?P<date>.*?\d.*?)[T\s_,]+)?(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
+    r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?\s*"
+    r"(?:Z|UTC|(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?$"
+)
+_DAY = 86_400.0
+
+
+def is_stamp(cell: str) -> bool:
+    return len(cell) < 60 and bool(re.match(_STAMP, cell))
+
+
+class Stamps:
+    """Reads one column of time stamps, block after block."""
+
+    def __init__(self, name: str, label: str) -> None:
+        self._name, self._label = name, label
+        self._days: dict[str, float] = {}
+        self._origin: float | None = None
+        self._latest = np.nan
+
+    def read(self, cells: pl.Series, lines: pl.Series) -> Floats:
+        """Seconds since the column's first stamp; NaN where one is missing."""
+        cells = cells.str.strip_chars().str.replace(r"^(\d{4}-\d\d-\d\d)$", "${1} 00:00:00")
+        parts = cells.str.extract_groups(_STAMP).struct.unnest()
+        if len(bad := (parts["hour"].is_null() & ~missing(cells)).arg_true()):
+            raise self._error(lines[bad[0]], f"'{cells[bad[0]][:60]}' is not a time")
+        seconds, period = _time_of_day(parts)
+        for date in parts["date"].drop_nulls().unique(maintain_order=True):
+            if date not in self._days:
+                self._days[date] = self._day(date, lines.filter(parts["date"] == date)[0])
+        known = ~np.isnan(seconds)
+        if self._days:
+            days = parts["date"].replace_strict(self._days, default=None, return_dtype=pl.Float64)
+            seconds = seconds + _DAY * days.to_numpy()
+        elif known.any():  # a clock without a date starts again
+            before = seconds[known][0] if np.isnan(self._latest) else self._latest
+            turns = np.cumsum(np.round(-np.diff(seconds[known], prepend=before) / period))
+            seconds[known] += period * turns
+            self._latest = seconds[known][-1]
+        if self._origin is None and known.any():
+            self._origin = float(seconds[known][0])
+        return np.round(seconds - (self._origin or 0.0), 9)
+
+    def _day(self, date: str, line: int) -> float:
+        """Days since the first date. 01/02 and 02/01 need telling apart only when the day ends."""
+        before = next(reversed(self._days), date)
+        orders = [False] if re.match(r"\d{4}", date) else [True] if "." in date else [True, False]
+        try:
+            steps = {
+                (parser.parse(date, dayfirst=first) - parser.parse(before, dayfirst=first)).days
+                for first in orders
+            }
+        except (ValueError, OverflowError) as error:
+            raise self._error(line, f"'{date}' is not a date") from error
+        if len(steps) > 1 and 1 not in steps:
+            raise self._error(line, f"'{before}' and '{date}' may have the day or the month first")
+        return self._days.get(before, 0.0) + (1 if 1 in steps else steps.pop())
+
+    def _error(self, line: int, cause: str) -> InputError:
+        return InputError(
+            f"{self._name}, line {line}, column '{self._label}': {cause}. Write times like "
+            "2024-04-19 13:05:00, or give the rate of the readings under [readings]."
+        )
+
+
+def _time_of_day(parts: pl.DataFrame) -> tuple[Floats, float]:
+    """Seconds, and the period after which the clock starts again."""
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Float64).fill_null(0)
+
+    hour, half = pl.col("hour").cast(pl.Float64), pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    west = pl.col("zone").str.starts_with("-").fill_null(False)
+    zone = 60 * number("zone") + (1 - 2 * west.cast(pl.Int8)) * number("zone_minute")
+    minutes = 60 * hour + number("minute") - zone
+    fraction = ("0." + pl.col("fraction")).cast(pl.Float64).fill_null(0)
+    # Excel shortens a time with a fraction to minutes and seconds.
+    short = (parts["second"].is_null() & parts["fraction"].is_not_null()).any()
+    seconds = (minutes if short else 60 * minutes + number("second")) + fraction
+    return parts.select(seconds).to_series().to_numpy(writable=True), 3600.0 if short else _DAY
