@@ -1,3 +1,38 @@
-"""Turn a finite-element model and strain gauges into a damage monitor."""
+"""Turn a finite-element model and strain gauges into a damage monitor.
+
+The names below are imported when first used, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+_EXPORTS = {
+    "errors": "InputError SolverError StrainwiseError",
+    "examples": "write_example",
+    "gauges": "Gauge mount",
+    "learning.classifier": "DamageClassifier",
+    "model": "Model read_model",
+    "monitoring": "Monitor Verdict",
+    "reduction": "condense",
+    "solver": "Solver get_solver",
+    "study": "Study load_study",
+    "workflow.running": "run",
+    "workflow.setup": "prepare",
+    "workflow.solving": "init inspect solve strains",
+    "workflow.validation": "validate",
+    "workflow.watching": "calibrate load_monitor monitor restore_calibration",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'strainwise' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

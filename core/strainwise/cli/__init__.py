@@ -1,1 +1,55 @@
-def main(): ...
+"""The command line. Each command is a thin call of the Python API, imported when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import InputError, SolverError, StrainwiseError
+from . import models, monitors, plugin, rig, solvers, tracking
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (models, monitors, tracking, rig, solvers, plugin):
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Turn a finite-element model and strain gauges into a damage monitor.
+
+    Exit status: 0 done, 2 bad input, 3 solver failure.
+    """
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    """Run the command line, and end with a message instead of a traceback."""
+    try:
+        app(prog_name="strainwise")
+    except StrainwiseError as error:
+        _fail(error)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(
+            InputError(
+                f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+            )
+        )
+    except MemoryError:
+        _fail(SolverError("There is not enough memory. Use a smaller region or a coarser mesh."))
+
+
+def _fail(error: StrainwiseError) -> None:
+    print(f"error: {error}", file=sys.stderr)
+    sys.exit(error.exit_status)

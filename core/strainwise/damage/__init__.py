@@ -2,15 +2,19 @@
 
 from .kinds import DamageType, Kind
 from .library import Library
-from .remesh import reading_changes, remesh
-from .signatures import damage_library, gauge_clearance
+from .remesh import force_changes, reading_changes, remesh
+from .signatures import damage_library, gauge_clearance, search_sites
+from .sites import gauged_faces
 
 __all__ = [
     "DamageType",
     "Kind",
     "Library",
     "damage_library",
+    "force_changes",
     "gauge_clearance",
+    "gauged_faces",
     "reading_changes",
     "remesh",
+    "search_sites",
 ]

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
 from ..gauges import Gauge, mount
 from ..mechanics import Sheet
-from ..model import LoadCase, Model, node_dofs
+from ..model import Forces, LoadCase, Model, node_dofs
 from ..reduction import Submodel
 from ..sampling import Instrumented
 from .kinds import DamageType
@@ -109,6 +109,27 @@ def reading_changes(
         direct = mount(submodel.model, gauges).read(local.displacements)
         readings.append(direct - reactions @ chain.at_masters(part.outer).T)
     return readings[1] - readings[0]
+
+
+def force_changes(
+    part: Instrumented, gauges: Sequence[Gauge], meshes: tuple[Submodel, Submodel]
+) -> Floats:
+    """The same for a unit force on each global degree of freedom, (6 nodes, gauges).
+
+    By reciprocity this takes one solve per gauge, however many forces there are.
+    """
+    model, boundary, inner = part.chain.model, [], []
+    for submodel in meshes:
+        chain = replace(part.chain, submodel=submodel)
+        local = chain.reciprocal(mount(submodel.model, gauges).rows, chain.at_masters(part.outer))
+        boundary.append(local.influence @ chain.drive)
+        inner.append(submodel.spread.T @ local.displacements.reshape(len(gauges), -1).T)
+    cases = [
+        LoadCase("boundary", part.chain.supports, Forces.from_vector(row))
+        for row in boundary[1] - boundary[0]
+    ]
+    outer = part.chain.solve_global(cases).reshape(len(gauges), 6 * model.node_count).T
+    return outer + inner[1] - inner[0]
 
 
 def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> Model:

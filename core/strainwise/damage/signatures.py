@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, groups, length
+from ..arrays import Floats, Ints, dot, groups, length
 from ..errors import InputError
 from ..gauges import Gauge, MountedGauges, mount
 from ..meshing import SizeField
@@ -19,7 +19,6 @@ from .kinds import DamageType
 from .library import Library
 from .polarisation import Polarisation
 from .sites import Sites, Walls, find_sites, walls_of
-from .stack import Stack
 
 _SIZE_RATIO = 1.36  # between successive diameters
 _MOST_SITES, _MOST_VALUES = 12_000, 150_000_000
@@ -50,56 +49,48 @@ def damage_library(
     diameters: tuple[float, float],
 ) -> Library:
     """The signatures of `damage` in the global elements `search`, under the local fields `loads`."""
-    submodel, mounted = part.chain.submodel, part.gauges
-    local = np.flatnonzero(np.isin(submodel.parents, search))
-    walls = walls_of(submodel.model, local, mounted)
-    sizes = np.geomspace(
-        *diameters, int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO))) + 1
-    )
+    steps = int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO)))
+    sizes = np.geomspace(*diameters, steps + 1)
     most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
-    supported = submodel.localise(LoadCase("", part.chain.supports)).supports.dofs // 6
-    sites = find_sites(
-        submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most
-    )
+    walls, sites = _sites(part, search, diameters, most)
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
-        raise InputError(
-            "A disbond needs a skin on a solid core, and the search set has none. Choose another kind."
-        )
-    count = feature_count(damage.kind, cloud.stacks)
-    strains = features(
-        submodel.model, walls.faces, cloud, count, loads.displacements, loads.temperature
-    )
-    values = np.concatenate(
-        [_reciprocal_features(part, gauges, search, cloud, count, diameters[0]), strains], axis=2
-    )
+        raise InputError("A disbond needs a skin on a solid core, and the search set has none. Choose another kind.")
+    count, model = feature_count(damage.kind, cloud.stacks), part.chain.submodel.model
+    reciprocal = _reciprocal_features(part, gauges, search, cloud, count, diameters[0])
+    strains = features(model, walls.faces, cloud, count, loads.displacements, loads.temperature)
+    values = np.concatenate([reciprocal, strains], axis=2)
     kinds = _representatives(centres, diameters[1] / 2)
-    polarisations = {
-        k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
-    }
-    signatures = [
-        _signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes
-    ]
-    outward = centres.each([_outward(stack) for stack in cloud.stacks])[:, None]
-    nearest = KDTree(mounted.positions).query(centres.positions)[1]
-    facing = np.sign(
-        np.sum(mounted.axes[nearest, 2] * centres.axes[:, 2], axis=1, keepdims=True) + 1e-9
-    )
-    outward = np.where(outward == 0, facing, outward)
-    middle, half = (
-        centres.each([value(s.wall) for s in cloud.stacks])[:, None]
-        for value in (lambda w: w.middle, lambda w: w.thickness / 2)
-    )
-    positions = centres.positions + (middle + outward * half) * centres.axes[:, 2]
-    return Library(
-        damage.kind,
-        positions,
-        outward * centres.axes[:, 2],
-        centres.areas,
-        sizes,
-        np.array(signatures, dtype=np.float32),
-        gauge_clearance(mounted, gauges, positions),
-    )
+    polarisations = {k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)}
+    signatures = [_signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes]
+    bare = _on_outer_face(part.gauges, gauges, centres)
+    return replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures, dtype=np.float32))
+
+
+def search_sites(part: Instrumented, gauges: Sequence[Gauge], search: Ints, diameters: tuple[float, float]) -> Library:
+    """A library that has its sites, but no signatures."""
+    sites = _sites(part, search, diameters, _MOST_SITES)[1]
+    return _on_outer_face(part.gauges, gauges, sites.cloud[sites.searched])
+
+
+def _sites(part: Instrumented, search: Ints, diameters: tuple[float, float], most: int) -> tuple[Walls, Sites]:
+    submodel = part.chain.submodel
+    local = np.flatnonzero(np.isin(submodel.parents, search))
+    walls = walls_of(submodel.model, local, part.gauges)
+    supported = submodel.localise(LoadCase("", part.chain.supports)).supports.dofs // 6
+    return walls, find_sites(submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most)
+
+
+def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Points) -> Library:
+    """Lift the sites to the face away from the core, or else to that of the nearest gauge."""
+    normal = centres.axes[:, 2]
+    table = [np.array([s.depth, s.wall.middle, s.wall.thickness]) for s in centres.stacks]
+    depth, middle, thickness = centres.each(table).T
+    facing = dot(mounted.axes[KDTree(mounted.positions).query(centres.positions)[1], 2], normal)
+    outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
+    positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
+    clearance = gauge_clearance(mounted, gauges, positions)
+    return Library("", positions, outward[:, None] * normal, centres.areas, np.empty(0), np.empty(0), clearance)
 
 
 def gauge_clearance(mounted: MountedGauges, gauges: Sequence[Gauge], points: Floats) -> Floats:
@@ -110,11 +101,6 @@ def gauge_clearance(mounted: MountedGauges, gauges: Sequence[Gauge], points: Flo
         "pkai,pki->pka", mounted.axes[nearest], points[:, None] - mounted.positions[nearest]
     )
     return length(np.maximum(np.abs(offsets) - halves[nearest], 0)).min(axis=1)
-
-
-def _outward(stack: Stack) -> float:
-    """The side of a skin that faces away from its core; zero for a wall on its own."""
-    return -float(np.sign(stack.depth))
 
 
 def _reciprocal_features(
@@ -131,13 +117,9 @@ def _reciprocal_features(
         part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest))
     )
     model = chain.submodel.model
-    fine = Instrumented(chain, mount(model, gauges))
-    field = fine.local.displacements
-    if len(chain.masters):
-        field = field + chain.solve_local(chain.at_masters(fine.outer))
-    walls: Walls = walls_of(
-        model, np.flatnonzero(np.isin(chain.submodel.parents, search)), fine.gauges
-    )
+    mounted = mount(model, gauges)
+    field = chain.reciprocal(mounted.rows, chain.at_masters(part.outer)).displacements
+    walls: Walls = walls_of(model, np.flatnonzero(np.isin(chain.submodel.parents, search)), mounted)
     return features(model, walls.faces, cloud, count, field)
 
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints, dot, joined, length, mask_of
 from ..errors import InputError
 from ..gauges import MountedGauges
 from ..mechanics import Sheet
-from ..model import Faces, Model
+from ..model import Faces, Model, ShellSection
+from ..model.directors import SMOOTH
 from ..model.elements import measures, nodal_shares
 from ..model.geometry import face_geometry, surface_model
+from ..reduction.separate import incidence
 from ..model.locate import locate
 from .features import Points
 from .stack import find_stacks
@@ -61,6 +64,26 @@ def walls_of(model: Model, search: Ints, gauges: MountedGauges) -> Walls:
     centres, outward, _ = face_geometry(model, faces)
     nearest = KDTree(gauges.positions).query(centres)[1]
     return Walls(faces[dot(outward, gauges.axes[nearest, 2]) > 0.5], elements)
+
+
+def gauged_faces(model: Model, gauges: MountedGauges) -> Faces:
+    """The smooth faces that carry gauges, across changes of section."""
+    faces = model.skin(np.arange(model.element_count))
+    on_shells = locate(model.coordinates, [b for b in model.blocks if b.is_shell], gauges.positions)
+    thickest = max(
+        (b.section.thickness for b in model.blocks if isinstance(b.section, ShellSection)),
+        default=0,
+    )
+    faces = faces[model.is_shell[faces.elements] == (on_shells.distance <= 2 * thickest).any()]
+    outward, touching = face_geometry(model, faces)[1], incidence(model, faces)
+    pairs = (touching @ touching.T).tocoo()
+    pairs.data = np.abs(dot(outward[pairs.row], outward[pairs.col])) > SMOOTH
+    pairs.eliminate_zeros()
+    patch = connected_components(pairs)[1]
+    groups = list(model.facets(faces))
+    found = locate(model.coordinates, groups, gauges.positions)
+    hosts = [groups[group].places[row] for group, row in zip(found.group, found.row, strict=True)]
+    return faces[np.isin(patch, patch[hosts])]
 
 
 def find_sites(

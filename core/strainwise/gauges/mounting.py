@@ -8,16 +8,30 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Sparse, across, dot, length, unit
+from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
 from ..errors import InputError
 from ..mechanics.recovery import Sheet
-from ..model import Model
+from ..model import Faces, Model
 from ..model.shapes import LINE2
 from .faces import Seat, seats, sheets
 from .gauge import Gauge
 
 MICROSTRAIN = 1e6
 _GRID = LINE2.rule(4) * LINE2.rule(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The surface strains that some `gauges` average, for reading them from a solver's results.
+
+    Each of the `faces` is listed once for each point of its ``shape.rule(shape.order)``. `weights`
+    (gauges, 3 samples) take (ε11, ε22, γ12) in `axes` (samples, 3, 3) to the strain of each gauge.
+    """
+
+    gauges: Ints
+    faces: Faces
+    axes: Floats
+    weights: Sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +47,7 @@ class MountedGauges:
     positions: Floats
     axes: Floats
     tensor_rows: Sparse
+    samples: tuple[Samples, ...] = ()
 
     @property
     def rows(self) -> Sparse:
@@ -53,14 +68,17 @@ def mount(model: Model, gauges: Sequence[Gauge], shift: Floats | None = None) ->
     halves = np.array([[gauge.length, gauge.width] for gauge in gauges]) / 2
     points = centres[:, None] + (halves[:, None] * _GRID.points) @ axes[:, :2]
     heights = np.array([seat.height for seat in seated])
-    order, parts = [], []
+    order, parts, samples = [], [], []
     for shell, sheet in surfaces.items():
         if len(chosen := np.flatnonzero([seat.shell == shell for seat in seated])):
             order.append((3 * chosen[:, None] + np.arange(3)).ravel())
-            parts.append(_grid_rows(sheet, points[chosen], axes[chosen], heights[chosen]))
+            own, sampled = _grid_rows(sheet, chosen, points[chosen], axes[chosen], heights[chosen])
+            parts.append(own)
+            samples.append(sampled)
     rows = sparse.vstack(parts).tocsr()[np.argsort(np.concatenate(order))]
     positions = centres + heights[:, None] * axes[:, 2]
-    return MountedGauges(tuple(g.name for g in gauges), positions, axes, MICROSTRAIN * rows)
+    names = tuple(gauge.name for gauge in gauges)
+    return MountedGauges(names, positions, axes, MICROSTRAIN * rows, tuple(samples))
 
 
 def _axes(gauge: Gauge, seat: Seat) -> Floats:
@@ -75,7 +93,9 @@ def _axes(gauge: Gauge, seat: Seat) -> Floats:
     return np.array([along, np.cross(seat.normal, along), seat.normal])
 
 
-def _grid_rows(sheet: Sheet, points: Floats, axes: Floats, heights: Floats) -> Sparse:
+def _grid_rows(
+    sheet: Sheet, gauges: Ints, points: Floats, axes: Floats, heights: Floats
+) -> tuple[Sparse, Samples]:
     """Tensor rows for grids of `points` (gauges, grid, 3), `heights` outward of the nodes."""
     count, size = points.shape[:2]
     found = sheet.locate(points.reshape(-1, 3))
@@ -88,5 +108,6 @@ def _grid_rows(sheet: Sheet, points: Floats, axes: Floats, heights: Floats) -> S
     rows = np.broadcast_to(3 * np.arange(count)[:, None, None] + np.arange(3), weights.shape)
     mean = sparse.csr_array((weights.ravel(), (rows.ravel(), np.arange(weights.size))))
     lift = sparse.diags_array((heights[:, None] * facing).repeat(3))
-    membrane = (mean @ recovery.blend) @ recovery.membrane
-    return membrane + (mean @ lift @ recovery.blend) @ recovery.curvature
+    blend = mean @ recovery.blend
+    strains = blend @ recovery.membrane + (mean @ lift @ recovery.blend) @ recovery.curvature
+    return strains, Samples(gauges, recovery.faces, recovery.axes, blend[::3])

@@ -22,11 +22,16 @@ _RIDGE = np.diag([0, 1e-9, 1e-9, 1e-3, 1e-3, 1e-3])  # drops the terms that the 
 
 @dataclass(frozen=True, eq=False)
 class Recovery:
-    """Strains (ε11, ε22, γ12) at points, as ``blend @ membrane @ u`` and likewise for curvature."""
+    """Strains (ε11, ε22, γ12) at points, as ``blend @ membrane @ u`` and likewise for curvature.
+
+    `faces` and `axes` (samples, 3, 3) belong to the samples that `blend` mixes.
+    """
 
     blend: Sparse
     membrane: Sparse
     curvature: Sparse
+    faces: Faces
+    axes: Floats
 
     def strains(self, displacements: Floats) -> Floats:
         """Membrane strains and curvatures (points, 6, cases) for `displacements` (6 n, cases)."""
@@ -117,7 +122,9 @@ class Sheet:
         starts = np.searchsorted(point, np.arange(len(axes) + 1))
         tiles = share[:, None, None] * strain_rotation(-angle)
         blend = sparse.bsr_array((tiles, sample, starts), shape=(3 * len(axes), 3 * count))
-        return Recovery(blend.tocsr(), samples.membrane, samples.curvature)
+        keys = joined(Faces.of(group.elements, group.number).keys for group in self.groups)
+        faces = Faces.from_keys(keys[samples.facets])
+        return Recovery(blend.tocsr(), samples.membrane, samples.curvature, faces, samples.axes)
 
     def _metric(self, found: Located, axes: Floats) -> Floats:
         """Matrices (points, 2, 3) that turn an offset into fractions of the fit's reach."""

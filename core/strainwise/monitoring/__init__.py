@@ -1,0 +1,24 @@
+"""Judge readings: is the part damaged, where, and how badly."""
+
+from .calibration import BaselineCheck, check_baseline
+from .detector import Detector, Settings
+from .frame import Noise
+from .judges import ClassifierJudge, LikelihoodJudge
+from .monitor import Monitor
+from .verdict import Verdict
+from .windows import States, Windower, Windows
+
+__all__ = [
+    "BaselineCheck",
+    "ClassifierJudge",
+    "Detector",
+    "LikelihoodJudge",
+    "Monitor",
+    "Noise",
+    "Settings",
+    "States",
+    "Verdict",
+    "Windower",
+    "Windows",
+    "check_baseline",
+]

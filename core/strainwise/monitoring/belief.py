@@ -23,6 +23,9 @@ class Whitened:
     residual: Floats
     log_determinant: Floats
 
+    def __getitem__(self, which: slice) -> Whitened:
+        return Whitened(self.gain[which], self.residual[which], self.log_determinant[which])
+
     @property
     def misfit(self) -> Floats:
         return np.sum(self.residual**2, axis=1)
@@ -52,6 +55,19 @@ class Belief:
     def shifts(self, signatures: Floats) -> Floats:
         """What damage with these signatures (..., gauges, modes) adds to the slopes."""
         return self.frame.slopes(self.built + signatures) - self.frame.slopes(self.built)
+
+    def carried(self, shift: Floats) -> Floats:
+        """The covariance that a `shift` of the slopes brings with it.
+
+        It also moves the strong components, and with them meets the uncertain slopes on those.
+        """
+        frame = self.frame
+        component, regressor = frame.pairs
+        table = np.zeros(frame.used.shape)
+        table[frame.used] = shift
+        carry = (table[: frame.strong] / frame.sizes[: frame.strong, None]).T
+        mixing = (component[:, None] == component) * carry[regressor[:, None], regressor]
+        return mixing @ self.covariance @ mixing.T
 
     def whiten(self, evidence: Evidence, extra: Floats | float = 0.0) -> Whitened:
         """Compare evidence with this belief, widened by the covariance `extra`."""

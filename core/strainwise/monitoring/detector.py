@@ -6,23 +6,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtri, logsumexp, ndtri
+from scipy.special import chdtri, ndtri
 
-from ..arrays import Bools, Floats, Ints, groups
+from ..arrays import Bools, Floats, Ints, groups, unit
 from ..damage import Library
 from ..sampling import Response, Tolerances
-from .belief import Belief
+from .belief import Belief, Whitened
 from .bounds import Bounds
 from .evidence import Evidence, gather
 from .frame import Frame, Noise
-from .locator import Finding, Locator
+from .locator import Locator
+from .rivals import Rivals
 from .search import Search
 from .verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, UNEXPLAINED, Verdict
 from .windows import States, Windows
 
 RECORD_SHARE = 0.8  # of the false alarms of a record; the rest is for damage that comes late
 _LEAST_LOAD = 0.08  # of the envelope's root-mean-square
-_OTHER_LOAD_SIZES = np.array([0.01, 0.03, 0.1, 0.3, 1.0])
+_FAULT_ODDS = 0.1  # of a failing gauge against damage
+_JUMP = 8.0  # standard deviations
 _OTHER_LOAD_ODDS = {False: 0.1, True: 100.0}  # against damage; by whether the load looks outside
 _MISFIT_RATE = 1e-4
 _LEFT_OVER = 0.05  # share of a damage's own squared signal that its fit may leave
@@ -58,9 +60,7 @@ class Detector:
 
     def take(self, gauges: Ints) -> Detector:
         """The detector for some of the gauges."""
-        baseline = self.baseline and Windows(
-            self.baseline.states.take(gauges), self.baseline.bounds
-        )
+        baseline = self.baseline and self.baseline.take(gauges)
         return Detector(
             self.response.take(gauges), self.library.take(gauges), self.settings, baseline
         )
@@ -90,6 +90,10 @@ class Detector:
         return Locator(self.belief, self.response, self.library, self.settings.tolerances)
 
     @cached_property
+    def rivals(self) -> Rivals:
+        return Rivals(self.belief, self.response)
+
+    @cached_property
     def bounds(self) -> Bounds:
         return Bounds.of(self.frame, self.response)
 
@@ -105,9 +109,8 @@ class Detector:
 
     def simulated(self, amplitudes: Floats) -> Evidence:
         """The evidence of windows (windows, length, modes) of loads, free of noise and errors."""
-        count, length, _ = amplitudes.shape
-        states = States.of((amplitudes @ self.response.modes.T).reshape(count * length, -1))
-        return self.gather(Windows(states, length * np.arange(count + 1)))
+        readings = np.concatenate(amplitudes @ self.response.modes.T)
+        return self.gather(Windows.of(readings, amplitudes.shape[1]))
 
     @cached_property
     def _trials(self) -> Evidence:
@@ -157,108 +160,127 @@ class Detector:
         return np.logical_or.reduceat(beyond, windows.bounds[:-1])
 
     def judge(self, evidence: Evidence, outside: Bools, alarm: Alarm) -> list[Verdict]:
-        """A verdict on each sum of evidence, without its place in the record."""
+        """A verdict on each sum of evidence, without its place in the record.
+
+        Where one gauge is to blame, the verdict is "undecided" and names it.
+        """
         whitened = self.belief.whiten(evidence)
-        weighed, threshold = self.search.weigh(whitened, alarm.rate), alarm.threshold
+        weighed = self.search.weigh(whitened, alarm.rate)
         smallest = self.search.detectable(weighed.energy, alarm.rate)
+        squares = self.frame.sizes[: self.frame.strong] ** 2
         load = np.sqrt(
-            np.sum(np.diagonal(evidence.moments, axis1=1, axis2=2) * self._shares, axis=1)
+            np.diagonal(evidence.moments, axis1=1, axis2=2)
+            @ squares
+            / squares.sum()
             / evidence.states
         )
-        too_low = (load < _LEAST_LOAD) | (smallest > self.library.diameters[-1])
-        scattered = evidence.scatter > _scatter_limit(evidence.freedom)
-        unexplained = scattered | (whitened.misfit > self._misfit_limit)
+        unexplained = (evidence.scatter > _scatter_limit(evidence.freedom)) | (
+            whitened.misfit > self._misfit_limit
+        )
+        jumped = self._jumped(evidence)
         verdicts = []
-        for index, factor in enumerate(weighed.score.tolist()):
+        for i, (score, size, factor) in enumerate(
+            zip(weighed.score.tolist(), smallest.tolist(), weighed.factor.tolist(), strict=True)
+        ):
             verdict = Verdict(
                 0,
                 "healthy",
-                smallest_detectable=float(smallest[index]),
-                evidence=factor,
-                threshold=threshold,
+                smallest_detectable=size,
+                evidence=score,
+                threshold=alarm.threshold,
+                log_bayes_factor=factor,
             )
-            reason = None
-            if factor > threshold:
+            if load[i] < _LEAST_LOAD:
+                verdict = _undecided(verdict, LOAD_TOO_LOW)
+            elif jumped[i] >= 0:
+                verdict = self._blamed(verdict, jumped[i])
+            elif score > alarm.threshold or unexplained[i]:
                 verdict = self._explained(
-                    verdict, evidence[index : index + 1], whitened.misfit[index], outside[index]
+                    verdict, evidence[i : i + 1], whitened[i : i + 1], bool(outside[i])
                 )
-                reason = LOAD_TOO_LOW if load[index] < _LEAST_LOAD else None
-            elif outside[index] or unexplained[index] or too_low[index]:
-                reason = (
-                    LOAD_TOO_LOW
-                    if too_low[index]
-                    else OUTSIDE_ENVELOPE
-                    if outside[index]
-                    else UNEXPLAINED
-                )
-            if reason:
-                verdict = Verdict(
-                    0,
-                    "undecided",
-                    reason,
-                    smallest_detectable=verdict.smallest_detectable,
-                    evidence=factor,
-                    threshold=threshold,
-                )
+            elif outside[i] or size > self.library.diameters[-1]:
+                verdict = _undecided(verdict, OUTSIDE_ENVELOPE if outside[i] else LOAD_TOO_LOW)
             verdicts.append(verdict)
         return verdicts
-
-    @cached_property
-    def _shares(self) -> Floats:
-        squares = self.frame.sizes[: self.frame.strong] ** 2
-        return squares / squares.sum()
 
     @cached_property
     def _misfit_limit(self) -> float:
         return float(chdtri(len(self.prior.mean), _MISFIT_RATE))
 
-    def _explained(
-        self, verdict: Verdict, evidence: Evidence, misfit: float, outside: bool
-    ) -> Verdict:
-        """Damage, unless a healthy part under other loads fits better, or nothing fits."""
-        finding = self.locator.find(evidence)
-        if (
-            self._other_loads(evidence) + np.log(_OTHER_LOAD_ODDS[bool(outside)])
-            > finding.log_likelihood
-        ):
-            return replace(verdict, state="undecided", reason=OUTSIDE_ENVELOPE)
-        signal = misfit * evidence.inflation[0]
-        if finding.misfit > self._misfit_limit + _LEFT_OVER * misfit or (
-            evidence.scatter[0] > _scatter_limit(evidence.freedom[0]) + 0.3 * signal
-        ):
-            return replace(
-                verdict, state="undecided", reason=OUTSIDE_ENVELOPE if outside else UNEXPLAINED
-            )
-        return damaged(verdict, finding)
-
-    @cached_property
-    def _other_load_covariances(self) -> Floats:
-        frame = self.frame
-        weights = [np.eye(frame.strong)[0], np.full(frame.strong, 1 / frame.strong)]
-        shapes = [frame.covariance(self.response.other_loads, weight) for weight in weights]
-        return np.array(
-            [size**2 * shape for size in frame.sizes[0] * _OTHER_LOAD_SIZES for shape in shapes]
+    def _blamed(self, verdict: Verdict, gauge: int) -> Verdict:
+        return replace(
+            _undecided(verdict, UNEXPLAINED), faulty_gauges=(self.response.names[gauge],)
         )
 
-    def _other_loads(self, evidence: Evidence) -> float:
-        """The log likelihood of a healthy part on which forces act that the envelope lacks."""
-        extra = self._other_load_covariances
-        whitened = self.belief.whiten(evidence[np.zeros(len(extra), dtype=int)], extra)
-        return float(logsumexp(whitened.log_likelihood, b=1 / len(extra)))
+    def _jumped(self, evidence: Evidence) -> Ints:
+        """The gauge whose zero alone has moved by far more than it may drift, or -1."""
+        offsets, variances = evidence.offsets(self.frame)
+        if offsets.shape[1] < 2:
+            return np.full(len(evidence), -1)
+        patterns = self.frame.axes[:, self.frame.strong :]
+        explained = ((offsets / variances) @ patterns.T) ** 2 / (
+            (1 / variances) @ (patterns**2).T + 1e-30
+        )
+        best, total = explained.max(axis=1), np.sum(offsets**2 / variances, axis=1)
+        return np.where((best > _JUMP**2) & (best > 0.9 * total), explained.argmax(axis=1), -1)
+
+    def scattering(self, window: Windows) -> tuple[str, ...]:
+        """The one gauge that causes nearly all of a window's excess scatter, if there is one."""
+        frame, readings = self.frame, window.states.readings
+        patterns = frame.axes[:, frame.strong :]
+        freedom = len(readings) - 1 - frame.strong
+        if patterns.shape[1] < 2 or freedom < 1:
+            return ()
+        loads = np.column_stack([np.ones(len(readings)), frame.loads(readings)[:, 0]])
+        weak = readings @ patterns
+        weak -= loads @ np.linalg.lstsq(loads, weak)[0]
+        scale = np.hypot(frame.noise.noise, frame.sizes[frame.strong :])
+        weak, patterns = weak / scale, unit(patterns / scale)
+        own, total = np.sum((weak @ patterns.T) ** 2, axis=0), np.sum(weak**2)
+        limit = _scatter_limit(np.array(freedom * weak.shape[1]))
+        if total > limit and total - own.max() < limit + 0.02 * total:
+            return (self.response.names[own.argmax()],)
+        return ()
+
+    def _explained(
+        self, verdict: Verdict, evidence: Evidence, whitened: Whitened, outside: bool
+    ) -> Verdict:
+        """Damage, unless a healthy part or a failing gauge fits better, or nothing fits."""
+        finding, misfit = self.locator.find(evidence), whitened.misfit[0]
+        loads = self.rivals.other_loads(evidence, whitened) + np.log(_OTHER_LOAD_ODDS[outside])
+        gauge, fault = self.rivals.gain_fault(evidence, whitened)
+        scatter = evidence.scatter[0] - _scatter_limit(evidence.freedom[0])
+        if (
+            fault + np.log(_FAULT_ODDS)
+            > max(finding.log_likelihood, loads, whitened.log_likelihood[0])
+            and scatter < misfit
+        ):
+            return self._blamed(verdict, gauge)
+        if scatter > 0.3 * misfit * evidence.inflation[0]:
+            return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
+        if loads > finding.log_likelihood:
+            return _undecided(verdict, OUTSIDE_ENVELOPE)
+        assert verdict.evidence is not None and verdict.threshold is not None
+        if (
+            finding.misfit > self._misfit_limit + _LEFT_OVER * misfit
+            or verdict.evidence <= verdict.threshold
+        ):
+            return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
+        return replace(
+            verdict,
+            state="damaged",
+            location=tuple(finding.location.tolist()),
+            location_radius=finding.radius,
+            diameter=finding.diameter,
+            diameter_interval=finding.interval,
+            probabilities=finding.probabilities.astype(np.float32),
+        )
+
+
+def _undecided(verdict: Verdict, reason: str) -> Verdict:
+    return replace(verdict, state="undecided", reason=reason)
 
 
 def _scatter_limit(freedom: Floats) -> Floats:
     """Noise of up to one and a half times the stated one is still taken for noise."""
     return 1.5**2 * chdtri(np.maximum(freedom, 1), 1e-2)
-
-
-def damaged(verdict: Verdict, finding: Finding) -> Verdict:
-    return replace(
-        verdict,
-        state="damaged",
-        location=tuple(finding.location.tolist()),
-        location_radius=finding.radius,
-        diameter=finding.diameter,
-        diameter_interval=finding.interval,
-        probabilities=finding.probabilities,
-    )

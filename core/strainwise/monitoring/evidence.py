@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy.special import chdtri
 
 from ..arrays import Floats, Ints
 from .frame import Frame
@@ -12,6 +13,7 @@ from .windows import States
 
 _DRIFT_ROWS = 200
 _LEAST_COHERENCE = 0.02
+_OFFSET_RATE = 1e-2
 _SCATTER_PRIOR = 30  # degrees of freedom that the stated noise is worth
 
 
@@ -63,6 +65,10 @@ class Evidence:
     def repeated(self, count: float) -> Evidence:
         return Evidence(*(count * array for array in self._arrays()))
 
+    def in_groups(self, size: int) -> Evidence:
+        """The sums of each `size` successive entries."""
+        return Evidence(*(a.reshape(-1, size, *a.shape[1:]).sum(axis=1) for a in self._arrays()))
+
     def running(self) -> Evidence:
         """The sums up to each entry."""
         return Evidence(*(array.cumsum(axis=0) for array in self._arrays()))
@@ -91,9 +97,34 @@ class Evidence:
         own = np.diagonal(np.linalg.cholesky(self.moments + ridge), axis1=1, axis2=2) ** 2
         return np.maximum((1 - own.min(axis=1) / own.mean(axis=1)) ** 2, _LEAST_COHERENCE)
 
+    def offsets(self, frame: Frame) -> tuple[Floats, Floats]:
+        """The part of the mean that the contrasts do not explain, and its variance.
+
+        Both are (n, weak components). More than the drift allows means that a zero has moved.
+        """
+        weak, windows = slice(frame.strong, None), self.windows[:, None]
+        load = self.mean_load[:, weak] / windows[..., None]
+        reach = np.linalg.solve(
+            self.information[:, weak] + 1e-9 * np.eye(frame.strong), load[..., None]
+        )[..., 0]
+        offsets = self.mean[:, weak] / windows - np.sum(reach * self.score[:, weak], axis=2)
+        return offsets, self.mean_variance[:, weak] / windows + self.inflation[:, None] * np.sum(
+            reach * load, axis=2
+        )
+
     def normal_equations(self, frame: Frame) -> tuple[Floats, Floats]:
-        """The information (n, pairs, pairs) and score (n, pairs) on the slopes."""
-        weight = self.mean_load / (self.windows[:, None] * self.mean_variance)[..., None]
+        """The information (n, pairs, pairs) and score (n, pairs) on the slopes.
+
+        A mean that contradicts the contrasts is left out.
+        """
+        offsets, variances = self.offsets(frame)
+        sound = np.sum(offsets**2 / variances, axis=1) <= chdtri(
+            max(offsets.shape[1], 1), _OFFSET_RATE
+        )
+        weight = (
+            self.mean_load
+            * (sound[:, None] / (self.windows[:, None] * self.mean_variance))[..., None]
+        )
         inflation = self.inflation[:, None, None]
         information = (
             self.information / inflation[..., None]

@@ -111,7 +111,7 @@ class Locator:
         diameters = self.library.diameters[sizes[likely]] * np.sqrt(fit.factors[likely])
         # The moduli change the whole signature at once, which the fit cannot tell from its size.
         deviations = np.sqrt(
-            fit.deviations[likely] ** 2 + self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
+            fit.deviations[likely] ** 2 + 2 * self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
         )
         spread = np.exp(np.outer(deviations / 2, _NORMAL))
         low, middle, high = _quantiles(
@@ -178,13 +178,7 @@ class Locator:
         own = frame.covariance(np.diag(share * levels**2), weights) + frame.covariance(
             hidden, coherent
         )
-        # The damage also shifts the strong components, and with them meets the uncertain slopes.
-        component, regressor = frame.pairs
-        shift = np.zeros(frame.used.shape)
-        shift[frame.used] = factor * self._slopes[:, hypothesis]
-        carry = (shift[: frame.strong] / frame.sizes[: frame.strong, None]).T
-        mixing = (component[:, None] == component) * carry[regressor[:, None], regressor]
-        return own + mixing @ self.belief.covariance @ mixing.T
+        return own + self.belief.carried(factor * self._slopes[:, hypothesis])
 
     def _region(self, probabilities: Floats) -> tuple[Floats, float]:
         """The centre of the likeliest cluster of sites, and the radius that holds `CONFIDENCE`."""
@@ -199,7 +193,7 @@ class Locator:
         normal = self.library.normals[nearest]
         centre = centre - normal * (normal @ (centre - self.library.sites[nearest]))
         (radius,) = _quantiles(length(sites - centre), weights, [CONFIDENCE])
-        return centre, float(np.hypot(radius, pitch / 2))
+        return centre, float(np.hypot(radius, 0.6 * pitch))
 
 
 def _quantiles(values: Floats, weights: Floats, levels: list[float]) -> list[float]:

@@ -33,6 +33,8 @@ class Verdict:
         The diameter that these loads show nine times in ten, on half of the search area.
     evidence
         For damage, on a scale on which `threshold` is the alarm.
+    log_bayes_factor
+        Of damage against a healthy part, for sizes that are equally likely on a logarithmic scale.
     record
         The verdict on all windows up to this one.
     probabilities
@@ -50,6 +52,7 @@ class Verdict:
     smallest_detectable: float | None = None
     evidence: float | None = None
     threshold: float | None = None
+    log_bayes_factor: float | None = None
     rows: int = 0
     load_states: int = 0
     time: float | None = None

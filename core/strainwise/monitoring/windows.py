@@ -5,6 +5,7 @@ The result does not depend on how the stream is split into chunks.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -76,8 +77,31 @@ class Windows:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
-    def __getitem__(self, index: int) -> States:
-        return self.states[self.bounds[index] : self.bounds[index + 1]]
+    @classmethod
+    def of(cls, readings: Floats, size: int) -> Windows:
+        """Windows of `size` rows, each row a state of its own. Rows left over are dropped."""
+        count = len(readings) // size
+        return cls(States.of(readings[: count * size]), size * np.arange(count + 1))
+
+    def select(self, which: Ints) -> Windows:
+        """Some of the windows."""
+        lengths = np.diff(self.bounds)[which]
+        bounds = np.cumsum([0, *lengths])
+        return Windows(
+            self.states[
+                np.arange(bounds[-1]) + np.repeat(self.bounds[which] - bounds[:-1], lengths)
+            ],
+            bounds,
+        )
+
+    def take(self, gauges: Ints) -> Windows:
+        """The same windows for some of the gauges."""
+        return Windows(self.states.take(gauges), self.bounds)
+
+    @classmethod
+    def join(cls, parts: list[Windows]) -> Windows:
+        lengths = np.concatenate([np.diff(part.bounds) for part in parts])
+        return cls(States.join([part.states for part in parts]), np.append(0, np.cumsum(lengths)))
 
 
 class Windower:
@@ -123,6 +147,12 @@ class Windower:
             self._first_row + end,
         )
         return Windows(states, bounds)
+
+    def cut(self, chunks: Iterable[tuple[Floats, Floats | None]]) -> Iterator[Windows]:
+        """Feed all chunks of a record, of readings and their times."""
+        for readings, times in chunks:
+            yield self.feed(readings, times)
+        yield self.feed(self._readings[:0], last=True)
 
     def _cut(self, values: Floats, clock: Floats, last: bool) -> tuple[Ints, Ints]:
         """The first row of each state of the complete windows then their end, and their bounds."""

@@ -56,19 +56,22 @@ class Chain:
         """The masters' motion (cases, masters) for global displacements."""
         return (self.drive @ displacements.reshape(len(displacements), -1).T).T
 
-    def respond(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Results:
-        """The submodel under the masters' `motions`, with the inner loads of global `cases`.
-
-        Each case's reactions start with those at the masters.
-        """
+    def driven_cases(
+        self, motions: Floats, cases: Sequence[LoadCase] | None = None
+    ) -> list[LoadCase]:
+        """Local cases for the masters' `motions`, with the inner loads of global `cases`."""
         if cases is None:
             inner = [self.submodel.localise(LoadCase("boundary", self.supports))] * len(motions)
         else:
             inner = [self.submodel.localise(case) for case in cases]
-        driven = [
+        return [
             replace(case, supports=Supports.on(self.masters, motion) + case.supports)
             for case, motion in zip(inner, motions, strict=True)
         ]
+
+    def respond(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Results:
+        """Solve `driven_cases`. Each case's reactions start with those at the masters."""
+        driven = self.driven_cases(motions, cases)
         return self.solver.solve(self.submodel.model, driven, Outputs(reactions=True))
 
     def solve_local(self, motions: Floats, cases: Sequence[LoadCase] | None = None) -> Floats:
@@ -80,14 +83,17 @@ class Chain:
         displacements = self.solve_global(cases)
         return displacements, self.solve_local(self.at_masters(displacements), cases)
 
-    def reciprocal(self, rows: Sparse) -> Reciprocal:
-        """One local solve for each of the `rows` (gauges, 6 local nodes)."""
-        held = (
-            Supports.on(self.masters) + self.submodel.localise(LoadCase("", self.supports)).supports
-        )
-        results = self.solver.solve(
-            self.submodel.model, _as_cases(rows, held), Outputs(reactions=True)
-        )
+    def reciprocal(self, rows: Sparse, motions: Floats | None = None) -> Reciprocal:
+        """One local solve for each of the `rows` (gauges, 6 local nodes).
+
+        The boundary is held, or given the `motions` (gauges, masters).
+        """
+        own = self.submodel.localise(LoadCase("", self.supports)).supports
+        cases = _as_cases(rows, Supports.on(self.masters) + own)
+        if motions is not None:
+            held = [Supports.on(self.masters, motion) + own for motion in motions]
+            cases = [replace(case, supports=each) for case, each in zip(cases, held, strict=True)]
+        results = self.solver.solve(self.submodel.model, cases, Outputs(reactions=True))
         influence = -np.array([reactions[: len(self.masters)] for reactions in results.reactions])
         return Reciprocal(influence, results.displacements)
 

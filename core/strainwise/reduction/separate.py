@@ -114,6 +114,14 @@ def _depth(block: Block) -> float:
     return float(np.abs(section.heights).max()) if isinstance(section, ShellSection) else 0.0
 
 
+def incidence(model: Model, faces: Faces) -> Sparse:
+    """The matrix (faces, nodes) that marks the nodes of each face."""
+    parts = list(model.facets(faces))
+    rows = joined(np.repeat(part.places, part.nodes.shape[1]) for part in parts)
+    places = rows, joined(part.nodes for part in parts)
+    return sparse.csr_array((np.ones(len(rows)), places), shape=(len(faces), model.node_count))
+
+
 def _cut_nodes(model: Model, local: Model) -> Ints:
     """The nodes of the outer faces beyond which the global model goes on, and the local does not."""
     rim = local.rim(np.arange(local.element_count))
@@ -124,12 +132,7 @@ def _cut_nodes(model: Model, local: Model) -> Ints:
     goes_on = [_find(whole, probes, shell) for whole in (model, local)]
     within, filled = (distance < 0.3 * step for _, distance, _ in goes_on)
     is_cut = np.flatnonzero(within & ~filled)
-    touches = sparse.csr_array((len(is_cut), local.node_count))
-    for facets in local.facets(rim[is_cut]):
-        places = np.repeat(facets.places, facets.nodes.shape[1])
-        touches += sparse.csr_array(
-            (np.ones(len(places)), (places, facets.nodes.ravel())), touches.shape
-        )
+    touches = incidence(local, rim[is_cut])
     kept = []
     for patch in groups(connected_components(touches @ touches.T)[1]):
         faces = is_cut[patch]

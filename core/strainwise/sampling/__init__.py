@@ -3,8 +3,10 @@
 from .envelope import Envelope, RovingForce, ScaledCase
 from .response import LoadModes, Response, Tolerances, healthy_response, load_modes
 from .sources import EnvelopeSource, Fields, HealthySource, Instrumented, VariationSource
+from .synthetic import SPLITS, Sampler, Samples, SyntheticDamage
 
 __all__ = [
+    "SPLITS",
     "Envelope",
     "EnvelopeSource",
     "Fields",
@@ -13,7 +15,10 @@ __all__ = [
     "LoadModes",
     "Response",
     "RovingForce",
+    "Sampler",
+    "Samples",
     "ScaledCase",
+    "SyntheticDamage",
     "Tolerances",
     "VariationSource",
     "healthy_response",

@@ -16,6 +16,7 @@ from .sources import Fields, HealthySource, Instrumented
 _STATES = 4000
 _MOST_MODES = 24
 _HIDDEN_MODES = 6
+_OTHER_LOADS = 1000
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Response:
     model_errors
         (gauges, modes): independent standard deviations.
     other_loads
-        (gauges, gauges): the second moment of the readings, scaled to length one, of single forces
-        anywhere on the part but near the gauges.
+        (patterns, gauges): the readings, scaled to length one, of single forces all over the part
+        but not near the gauges.
     """
 
     names: tuple[str, ...]
@@ -89,6 +90,11 @@ class Response:
     model_errors: Floats
     other_loads: Floats
 
+    @property
+    def typical(self) -> float:
+        """The root-mean-square reading."""
+        return float(np.linalg.norm(self.modes) / np.sqrt(len(self.modes)))
+
     def take(self, gauges: Floats) -> Response:
         """The response of some of the gauges."""
         return replace(
@@ -99,7 +105,7 @@ class Response:
             gauge_errors=self.gauge_errors[gauges],
             modulus_errors=self.modulus_errors[:, gauges],
             model_errors=self.model_errors[gauges],
-            other_loads=self.other_loads[np.ix_(gauges, gauges)],
+            other_loads=self.other_loads[:, gauges],
         )
 
     def errors(self) -> Floats:
@@ -156,6 +162,6 @@ def _other_loads(part: Instrumented) -> Floats:
     positions, count = part.gauges.positions, len(part.gauges.names)
     distance = KDTree(positions).query(part.chain.model.coordinates)[0]
     spacing = length(np.ptp(positions, axis=0)) / np.sqrt(count)
-    readings = part.per_force.reshape(-1, 6, count)[distance > spacing, :3].reshape(-1, count)
+    readings = part.per_force.reshape(-1, 6, count)[distance > spacing / 2, :3].reshape(-1, count)
     patterns = unit(readings[length(readings) > 1e-3 * length(readings).max(initial=0)])
-    return patterns.T @ patterns / max(len(patterns), 1)
+    return np.random.default_rng(0).permutation(patterns)[:_OTHER_LOADS]

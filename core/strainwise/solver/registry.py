@@ -7,14 +7,18 @@ from ..errors import InputError, suggest
 from .protocol import Solver
 
 
+def solver_class(name: str) -> type[Solver]:
+    installed = entry_points(group="strainwise.solvers")
+    if name.lower() not in installed.names:
+        raise InputError(f"No solver '{name}' is installed. {suggest(name, installed.names)}")
+    return installed[name.lower()].load()
+
+
 def get_solver(solver: str | Solver = "builtin", **options: object) -> Solver:
     """The named solver, made with `options`. A solver object is returned as it is."""
     if not isinstance(solver, str):
         return solver
-    installed = entry_points(group="strainwise.solvers")
-    if solver.lower() not in installed.names:
-        raise InputError(f"No solver '{solver}' is installed. {suggest(solver, installed.names)}")
-    kind = installed[solver.lower()].load()
+    kind = solver_class(solver)
     known = inspect.signature(kind).parameters
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in known.values()):
         for name in options.keys() - known.keys():

@@ -1,0 +1,51 @@
+"""Arguments and progress bars that the commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..progress import listening
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="An .inp, .cdb or ds.dat file.")]
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOML file.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a finished run.")]
+Readings = Annotated[
+    str, typer.Argument(metavar="FILE", help="A file of readings, or - for standard input.")
+]
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the result.")]
+SolverName = Annotated[
+    str | None,
+    typer.Option(
+        "--solver", help="builtin (the default), abaqus, ansys, mock-abaqus or mock-ansys."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Unit = Annotated[str | None, typer.Option(help="Of readings whose file names none, such as um/m.")]
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the library's progress on standard error: as bars on a terminal, else as lines."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    tasks: dict[str, TaskID] = {}
+    with Progress(
+        *columns, console=console, disable=not console.is_terminal, redirect_stdout=False
+    ) as bars:
+
+        def show(title: str, done: int, total: int) -> None:
+            if title not in tasks:
+                tasks[title] = bars.add_task(title, total=None)
+                if not console.is_terminal:
+                    console.print(f"{title} ...")
+            if done:
+                bars.update(tasks[title], completed=done, total=total)
+
+        with listening(show):
+            yield

@@ -1,0 +1,94 @@
+"""Commands that go from a model to a monitor."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import strainwise
+
+from .common import AsJson, ModelFile, Output, SolverName, StudyFile, progress_bars
+
+
+def demo(
+    example: Annotated[str, typer.Argument(help="spoiler or panel.")] = "spoiler",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default EXAMPLE-demo.")
+    ] = None,
+    solver: SolverName = None,
+) -> None:
+    """Write an example's files, and run it."""
+    folder = output or Path(f"{example.lower()}-demo")
+    run(strainwise.write_example(example, folder), folder, solver)
+
+
+def init(model: ModelFile, output: Output = Path("study.toml")) -> None:
+    """Write a commented study file that lists the model's sets and steps."""
+    print(strainwise.init(model, output))
+
+
+def inspect(model: ModelFile, as_json: AsJson = False) -> None:
+    """Show a model's size, sets and steps, and what the built-in solver lacks for it."""
+    facts = strainwise.inspect(model)
+    if as_json:
+        print(json.dumps(facts))
+        return
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            value = [f"{name} ({count})" for name, count in value.items()]
+        if isinstance(value, list):
+            value = ("\n  " if key == "unsupported" else ", ").join(map(str, value)) or "none"
+        print(f"{key.replace('_', ' ')}: {value}")
+
+
+def solve(
+    model: ModelFile,
+    output: Output,
+    step: Annotated[str | None, typer.Option(help="By default the last one.")] = None,
+    solver: SolverName = None,
+) -> None:
+    """Solve a step, and write displacements (.csv) or fields (.vtu)."""
+    with progress_bars():
+        solution = strainwise.solve(model, step, output, solver or "builtin")
+    print(
+        f"{output}: step {solution.step}, largest displacement {abs(solution.displacements[:, :3]).max():.6g}"
+    )
+
+
+def strains(study: StudyFile, output: Output, solver: SolverName = None) -> None:
+    """Write each gauge's reading in each step, in microstrain."""
+    with progress_bars():
+        strainwise.strains(study, output, solver)
+    print(output)
+
+
+def run(study: StudyFile, output: Output, solver: SolverName = None) -> None:
+    """Build the monitor, the training data, summary.json and report.html."""
+    with progress_bars():
+        summary = strainwise.run(study, output, solver)
+    print("\n".join(_headlines(summary)))
+    print(f"Report: {output / 'report.html'}")
+
+
+def _headlines(summary: dict[str, Any]) -> list[str]:
+    model = summary["model"]
+    lines = [
+        f"Submodel: {model['submodel_nodes']:,} nodes and {model['master_nodes']:,} master nodes, "
+        f"not counting tied ones; {model['gauges']} gauges"
+    ]
+    if reduction := summary.get("reduction"):
+        lines.append(
+            f"Eigenvectors: {reduction['eigenvectors_used']} of {reduction['eigenvectors']} used"
+        )
+    if classifier := summary.get("classifier"):
+        lines.append(
+            f"Classifier: {classifier['accuracy']['test']:.1%} right on its synthetic test data"
+        )
+    for name, figures in summary.get("qualification", {}).items():
+        size = f"{figures['a90_95']:.3g}" if figures["a90_95"] else "beyond the study's diameters"
+        lines.append(f"Model-assisted a90/95, {name} ({summary['units']}): {size}")
+    return lines
+
+
+COMMANDS = [demo, init, inspect, solve, strains, run]

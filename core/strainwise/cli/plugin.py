@@ -1,0 +1,5 @@
+"""Install the Abaqus/CAE plug-in."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,5 @@
+"""Commands for outside solvers."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,5 @@
+"""Commands for load tracking and export."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

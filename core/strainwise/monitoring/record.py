@@ -1,0 +1,101 @@
+"""A verdict on all windows so far, whose false-alarm rate holds however long the record grows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Ints
+from .detector import RECORD_SHARE, Detector
+from .evidence import Evidence
+from .verdict import LOAD_TOO_LOW, Verdict
+
+_BLOCK = 8  # windows in a block, blocks in a block of the next level, and so on
+_LOOKS = 32  # per doubling of a long record
+
+
+class Record:
+    """Sums the evidence of one detector's windows.
+
+    The whole sum is tested as it grows. Damage that comes late would be diluted in it, so single
+    windows and blocks of 8, 64, ... are tested too, each with an ever smaller share of the rate.
+    """
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+        self._total: Evidence | None = None
+        self._blocks: list[Evidence | None] = []
+        self._count = 0
+        self.verdict = Verdict(0, "undecided", LOAD_TOO_LOW)
+
+    def add(self, evidence: Evidence, verdicts: list[Verdict]) -> list[Verdict]:
+        """The record's verdict after each of these windows, which have the given `verdicts`."""
+        sums = (Evidence.join([self._total, evidence]) if self._total else evidence).running()[
+            -len(evidence) :
+        ]
+        counts = self._count + 1 + np.arange(len(evidence))
+        self._total, self._count = sums[-1:], int(counts[-1])
+        looks = np.flatnonzero(
+            counts % 2 ** np.maximum(np.log2(counts / _LOOKS).astype(int), 0) == 0
+        )
+        whole = (
+            dict(zip(looks.tolist(), self._judge(sums[looks]), strict=True)) if len(looks) else {}
+        )
+        blocks = self._block_alarms(evidence, counts, verdicts)
+        result = []
+        for index in range(len(evidence)):
+            options = [v for v in (whole.get(index), blocks.get(index)) if v]
+            # Damage does not heal, and the strongest evidence for it says best where it is.
+            if damaged := [v for v in (*options, self.verdict) if v.state == "damaged"]:
+                self.verdict = max(damaged, key=lambda v: v.log_bayes_factor or 0)
+            elif options:
+                self.verdict = options[0]
+            result.append(self.verdict)
+        return result
+
+    def _judge(self, sums: Evidence) -> list[Verdict]:
+        verdicts = self._detector.judge(
+            sums, np.zeros(len(sums), dtype=bool), self._detector.record_alarm
+        )
+        return [
+            replace(v, load_states=int(states))
+            for v, states in zip(verdicts, sums.states, strict=True)
+        ]
+
+    def _needed(self, level: int, number: int) -> float:
+        """The log Bayes factor for the block `number` of a level. By Markov's inequality a healthy
+        part passes it with the block's share of the rate, and those shares add up to one."""
+        rate = (1 - RECORD_SHARE) * self._detector.settings.false_alarm_rate
+        return float(np.log((level + 1) * (level + 2) * number * (number + 1.0) / rate))
+
+    def _block_alarms(
+        self, evidence: Evidence, counts: Ints, verdicts: list[Verdict]
+    ) -> dict[int, Verdict]:
+        """The verdicts of damaged blocks, by the window that completes each."""
+        alarms = {
+            index: verdict
+            for index, verdict in enumerate(verdicts)
+            if verdict.state == "damaged"
+            and (verdict.log_bayes_factor or 0) > self._needed(0, counts[index])
+        }
+        ends, level = np.arange(len(evidence)), 0
+        while len(ends):
+            if len(self._blocks) == level:
+                self._blocks.append(None)
+            waiting = self._blocks[level]
+            parts = Evidence.join([waiting, evidence]) if waiting else evidence
+            complete = len(parts) // _BLOCK * _BLOCK
+            self._blocks[level], level = parts[complete:], level + 1
+            ends = ends[counts[ends] % _BLOCK**level == 0]
+            if not len(ends):
+                break
+            evidence = parts[:complete].in_groups(_BLOCK)
+            factors = self._detector.search.weigh(
+                self._detector.belief.whiten(evidence), 0.5
+            ).factor
+            for place, (end, factor) in enumerate(zip(ends.tolist(), factors, strict=True)):
+                if end not in alarms and factor > self._needed(level, counts[end] // _BLOCK**level):
+                    (verdict,) = self._judge(evidence[place : place + 1])
+                    alarms |= {end: verdict} if verdict.state == "damaged" else {}
+        return alarms

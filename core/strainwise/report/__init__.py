@@ -1,0 +1,5 @@
+"""Offline HTML pages."""
+
+from .run import run_report
+
+__all__ = ["run_report"]

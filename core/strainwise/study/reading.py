@@ -1,0 +1,43 @@
+"""Read a study file."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..errors import InputError
+from .schema import Study
+
+
+def load_study(path: str | Path) -> Study:
+    """Read and check a study file. The paths in it are relative to the file."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(
+            f"{path}: there is no such study file. `strainwise init MODEL` writes one."
+        )
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        return Study.model_validate(values, context={"folder": path.parent})
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Save it as UTF-8, put text in straight quotes, and "
+            "write numbers with a decimal point and paths with forward slashes."
+        ) from None
+    except ValidationError as error:
+        faults = [
+            f"{path}: {_place(fault['loc'])}{_cause(fault['type'], fault['msg'])}"
+            for fault in error.errors()
+        ]
+        raise InputError("\n".join(faults[:10])) from None
+
+
+def _place(keys: tuple[int | str, ...]) -> str:
+    words = [f"entry {key + 1}" if isinstance(key, int) else key for key in keys]
+    return " ".join([f"[{words[0]}]", *words[1:]]) + ": " if words else ""
+
+
+def _cause(kind: str, message: str) -> str:
+    if kind == "missing":
+        return "this is missing. Add it."
+    return message.removeprefix("Value error, ").rstrip(".") + "." * (not message.endswith("?"))

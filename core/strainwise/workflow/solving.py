@@ -1,0 +1,205 @@
+"""Look at a model, solve it, and read its gauges."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..files import inert, replacing, write_text
+from ..model import LoadCase, Model, read_model
+from ..solver import Outputs, PlyResults, Solver, get_solver
+from ..solver.builtin import lacking
+
+
+def inspect(model: str | Path) -> dict[str, Any]:
+    """Counts, sets and steps of a model, and what the built-in solver lacks for it."""
+    read = read_model(model)
+    types = Counter(read.foreign)
+    for block in read.blocks:
+        types[block.type] += len(block)
+    return {
+        "file": str(model),
+        "nodes": read.node_count,
+        "elements": sum(types.values()),
+        "element_types": dict(types),
+        "instances": [name for name in read.instances if name],
+        "bounds": [read.coordinates.min(axis=0).tolist(), read.coordinates.max(axis=0).tolist()],
+        "materials": [material.name for material in read.materials],
+        "node_sets": {name: len(members) for name, members in read.node_sets.items()},
+        "element_sets": {name: len(members) for name, members in read.element_sets.items()},
+        "surfaces": list(read.surfaces),
+        "steps": [step.name for step in read.steps],
+        "unsupported": [str(entry) for entry in lacking(read, read.steps)],
+    }
+
+
+def init(model: str | Path, output: str | Path = "study.toml") -> Path:
+    """Write a commented study file that lists the model's sets and steps."""
+    from ..study import study_template
+
+    output = Path(output)
+    if output.exists():
+        raise InputError(f"{output} exists already. Move it, or choose another name with -o.")
+    read = read_model(model)
+    write_text(output, study_template(read, Path(os.path.relpath(model, output.parent)).as_posix()))
+    return output
+
+
+def static_steps(model: Model) -> list[LoadCase]:
+    """The steps without those, such as a frequency step, that we lack and that carry no load."""
+    if not model.steps:
+        raise InputError(
+            f"{model.name} has no step to solve. Add a static step with supports and loads."
+        )
+
+    def loaded(step: LoadCase) -> bool:
+        loads = (
+            len(step.forces.dofs),
+            len(step.pressure.faces),
+            step.body_forces,
+            step.supports.values.any(),
+        )
+        return any(loads) or step.temperature is not None
+
+    return [step for step in model.steps if loaded(step) or not step.unsupported] or list(
+        model.steps
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """One step's `displacements` (nodes, 6) in global axes, and ply results if they were asked for."""
+
+    model: Model
+    step: str
+    displacements: Floats
+    plies: tuple[PlyResults, ...] = ()
+
+    def save(self, path: str | Path) -> None:
+        """Write a table of nodal displacements (.csv), or fields for ParaView (.vtu)."""
+        path = Path(path)
+        with replacing(path) as temporary:
+            self._write_vtu(temporary) if _is_vtu(path) else self._write_csv(temporary)
+
+    def _write_csv(self, path: Path) -> None:
+        import polars
+
+        model = self.model
+        names = polars.Series(
+            [inert(name) or None for name in model.instances], dtype=polars.String
+        )
+        columns = dict(zip(["ux", "uy", "uz"], self.displacements[:, :3].T + 0.0, strict=True))
+        polars.DataFrame(
+            {"instance": names.gather(model.node_instances), "node": model.node_labels, **columns}
+        ).write_csv(path)
+
+    def _write_vtu(self, path: Path) -> None:
+        import meshio
+
+        model = self.model
+        meshio._mesh.topological_dimension.setdefault(
+            "wedge15", 3
+        )  # it writes this cell, but forgets to list it
+        cells = [(block.shape.name, block.nodes) for block in model.blocks]
+        points = {
+            "displacement": self.displacements[:, :3],
+            "rotation": self.displacements[:, 3:],
+            "node": model.node_labels,
+        }
+        fields = {}
+        for quantity in ("strain", "stress") if self.plies else ():
+            for side, ply, face in (("bottom", 0, 0), ("top", -1, 1)):
+                values = np.zeros((model.element_count, 6))
+                for part in self.plies:  # ParaView's order of components is xx, yy, zz, xy, yz, xz
+                    values[part.elements] = getattr(part, quantity)[0, :, ply, face][
+                        :, [0, 1, 2, 3, 5, 4]
+                    ]
+                fields[f"{quantity}_{side}_in_ply_axes"] = np.split(values, model.starts[1:-1])
+        meshio.Mesh(model.coordinates, cells, points, fields).write(path, "vtu")
+
+
+def _is_vtu(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".vtu"):
+        raise InputError(
+            f"{path}: a solution is written as .csv or .vtu. Use one of those endings."
+        )
+    return path.suffix.lower() == ".vtu"
+
+
+def solve(
+    model: str | Path,
+    step: str | None = None,
+    output: str | Path | None = None,
+    solver: str | Solver = "builtin",
+) -> Solution:
+    """Solve one step of a model, by default the last, and write it to `output` if given."""
+    fields = output is not None and _is_vtu(Path(output))
+    read, engine = read_model(model), get_solver(solver)
+    if not read.steps and engine.name == "builtin" and read.unsupported:
+        engine.solve(read, [])  # names what it lacks
+    case = read.step(step) if step else static_steps(read)[-1]
+    results = engine.solve(
+        read, [case], Outputs(plies=np.arange(read.element_count) if fields else None)
+    )
+    solution = Solution(read, case.name, results.displacements[0], results.plies)
+    if output is not None:
+        solution.save(output)
+    return solution
+
+
+@dataclass(frozen=True, eq=False)
+class Strains:
+    """`readings` (cases, gauges) in microstrain, and each case's inverse safety factor if known."""
+
+    cases: tuple[str, ...]
+    gauges: tuple[str, ...]
+    readings: Floats
+    isf: Floats | None = None
+
+    def save(self, path: str | Path) -> None:
+        values = self.readings if self.isf is None else np.column_stack([self.readings, self.isf])
+        with (
+            replacing(Path(path)) as temporary,
+            temporary.open("w", encoding="utf-8", newline="") as file,
+        ):
+            table = csv.writer(file, lineterminator="\n")
+            table.writerow(["case", *map(inert, self.gauges), *["isf"] * (self.isf is not None)])
+            table.writerows(
+                [inert(case), *row] for case, row in zip(self.cases, values.tolist(), strict=True)
+            )
+
+
+def strains(
+    study: str | Path, output: str | Path | None = None, solver: str | Solver | None = None
+) -> Strains:
+    """The reading of each gauge in each step of the study's model."""
+    from .margin import step_margins
+    from .setup import prepare
+
+    setup = prepare(study, solver)
+    steps, part = static_steps(setup.model), setup.part
+    readings = np.empty((len(steps), len(part.gauges.names)))
+    for key in dict.fromkeys(step.supports.key for step in steps):
+        alike = [index for index, step in enumerate(steps) if step.supports.key == key]
+        own = replace(part, chain=replace(part.chain, supports=steps[alike[0]].supports.at_rest))
+        readings[alike] = own.read(own.solve([steps[index] for index in alike])[1])
+    result = Strains(
+        tuple(step.name for step in steps), part.gauges.names, readings, step_margins(setup, steps)
+    )
+    if output is not None:
+        if Path(output).exists() and any(
+            Path(output).samefile(file) for file in [study, *setup.inputs]
+        ):
+            raise InputError(
+                f"{output} is an input of the study and would be lost. Choose another name."
+            )
+        result.save(output)
+    return result

@@ -1,0 +1,115 @@
+"""Simulated specimens: the study's part with as-built errors, and real damage meshed into it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.signal import lfilter
+
+from ..arrays import Floats, across
+from ..damage import Library, force_changes, reading_changes, remesh
+from ..errors import InputError
+from ..gauges import Gauge
+from ..model import Material
+from ..monitoring import Noise
+from ..sampling import Envelope, EnvelopeSource, ScaledCase
+from .setup import Setup
+
+_DRIFT_ROWS = 300  # over which the simulated drift loses its memory
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """One part. `setup` has its moduli and its gauges as glued; `gains` are their factors."""
+
+    setup: Setup
+    gains: Floats
+
+    @classmethod
+    def as_built(cls, setup: Setup, rng: np.random.Generator) -> Specimen:
+        """Draw the errors from the study's tolerances."""
+        given, mounted = setup.tolerances, setup.part.gauges
+        factors = {
+            m.name: np.exp(given.modulus * rng.standard_normal(m.modulus_count))
+            for m in setup.model.materials
+        }
+
+        def scaled(material: Material) -> Material:
+            return material.scaled(factors.get(material.name, np.ones(1)))
+
+        def glued(gauge: Gauge, position: Floats, axes: Floats) -> Gauge:
+            slip = across(given.position * rng.standard_normal(3), axes[2])
+            return replace(
+                gauge,
+                position=position + slip,
+                angle=gauge.angle + given.angle * rng.standard_normal(),
+            )
+
+        built = replace(
+            setup,
+            model=setup.model.with_materials(scaled),
+            local_model=setup.local_model and setup.local_model.with_materials(scaled),
+            given_gauges=list(map(glued, setup.gauges, mounted.positions, mounted.axes)),
+        )
+        return cls(built, 1 + given.gauge_factor * rng.standard_normal(len(setup.gauges)))
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        """The study's, or else its objective step from a fifth to the whole."""
+        setup = self.setup
+        if setup.envelope:
+            return setup.envelope
+        assert setup.objective
+        return Envelope(setup.supports, [], [ScaledCase(setup.objective, (0.2, 1.0))])
+
+    @cached_property
+    def healthy(self) -> Floats:
+        """The readings (unit loads, gauges) of the intact part."""
+        return self.gains * EnvelopeSource(self.setup.part, self.envelope).unit_readings
+
+    def change(self, centre: Floats, diameter: float) -> Floats:
+        """What the study's kind of damage, really meshed, adds to `healthy`."""
+        setup, envelope, parts = self.setup, self.envelope, []
+        meshes = remesh(setup.part, setup.search, setup.damage, centre, diameter)
+        if envelope.forces:
+            parts.append(
+                envelope.unit_forces(setup.model.node_count)
+                @ force_changes(setup.part, setup.gauges, meshes)
+            )
+        if envelope.scaled:
+            whole = setup.chain.solve_global(envelope.cases)
+            parts.append(reading_changes(setup.part, setup.gauges, meshes, envelope.cases, whole))
+        return self.gains * np.vstack(parts)
+
+    def record(self, unit_readings: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Readings (count, gauges) under Latin-hypercube loads, with noise and drift."""
+        gauges = self.setup.study.gauges
+        exact = self.envelope.states(count, rng, stratified=True) @ unit_readings
+        return disturbed(exact, Noise(gauges.noise, gauges.drift), rng)
+
+
+def disturbed(
+    readings: Floats, noise: Noise, rng: np.random.Generator, rows: float = _DRIFT_ROWS
+) -> Floats:
+    """Add white noise, and a drift that wanders over about `rows` rows."""
+    memory = np.exp(-1 / rows)
+    kicks, start = rng.standard_normal(readings.shape), rng.standard_normal((1, readings.shape[1]))
+    drift = lfilter([np.sqrt(1 - memory**2)], [1, -memory], kicks, axis=0, zi=memory * start)[0]
+    return readings + noise.drift * drift + noise.noise * rng.standard_normal(readings.shape)
+
+
+def random_centre(
+    sites: Library, diameter: float, rng: np.random.Generator, allowed: Floats | float = 1.0
+) -> Floats:
+    """A place in the search area where a damage stays half its diameter clear of the gauges."""
+    weights = sites.areas * (sites.clearance > diameter) * allowed
+    if not weights.any():
+        raise InputError(
+            f"No place in the search area has room for a diameter of {diameter:g} between the gauges. Choose a smaller one."
+        )
+    site = rng.choice(len(weights), p=weights / weights.sum())
+    return sites.sites[site] + across(
+        np.sqrt(sites.areas[site] / 12) * rng.standard_normal(3), sites.normals[site]
+    )

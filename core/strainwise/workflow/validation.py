@@ -1,0 +1,245 @@
+"""The paper's numerical validation (its Figures 15 to 17), for any study and either detector."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, length
+from ..damage import Library, search_sites
+from ..errors import InputError
+from ..learning import Network, majority
+from ..learning.roc import detection_rates
+from ..monitoring import ClassifierJudge, LikelihoodJudge, Verdict, Windows
+from ..monitoring.qualification import BASELINE_STATES
+from ..progress import steps
+from ..solver import Solver
+from .setup import Setup, prepare
+from .specimens import Specimen, random_centre
+from .training import VOTERS
+from .watching import StoredMonitor
+
+_HEALTHY_RECORDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The `readings` (loads, gauges) of a specimen with one damage."""
+
+    centre: Floats
+    diameter: float
+    readings: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    """One specimen's records: a baseline, further healthy readings, and one for each damage."""
+
+    baseline: Floats
+    healthy: Floats
+    trials: list[Trial]
+
+
+def campaign(
+    setup: Setup, damages: Sequence[tuple[Floats, float]], loads: int, rng: np.random.Generator
+) -> Campaign:
+    """Draw a specimen, and mesh each damage (centre, diameter) into it in turn."""
+    specimen = Specimen.as_built(setup, rng)
+    healthy = specimen.healthy
+    trials = [
+        Trial(centre, size, specimen.record(healthy + specimen.change(centre, size), loads, rng))
+        for centre, size in damages
+    ]
+    return Campaign(
+        specimen.record(healthy, BASELINE_STATES, rng),
+        specimen.record(healthy, _HEALTHY_RECORDS * loads, rng),
+        trials,
+    )
+
+
+def validate(
+    folder: str | Path,
+    solver: str | Solver | None = None,
+    *,
+    diameters: Sequence[float] | None = None,
+    specimens: int = 3,
+    loads: int = 250,
+    at: Sequence[float] | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Try a run's detectors on simulated specimens with really meshed damage.
+
+    Each specimen has its own as-built errors and baseline, and one damage of each diameter, at
+    random places or `at` one. Writes ``validation.json`` and ``validation.html`` into the folder,
+    and returns the figures.
+    """
+    from ..report.validation import validation_report
+
+    stored = StoredMonitor.open(folder)
+    setup = _unchanged_setup(stored, solver)
+    sizes = sorted(
+        set(diameters or [float(f"{d:.3g}") for d in np.geomspace(*setup.diameters, 5)[1:4]])
+    )
+    if sizes[0] <= 0 or loads < max(stored.settings.window, *VOTERS):
+        raise InputError(
+            f"Give positive diameters, and at least the {stored.settings.window} loads of a window."
+        )
+    sites = (
+        stored.folder.read("signatures.npz", Library)
+        if stored.folder.has("signatures")
+        else search_sites(setup.part, setup.gauges, setup.search, setup.diameters)
+    )
+    if at is not None and (away := length(sites.sites - np.array(at)).min()) > sizes[-1]:
+        raise InputError(
+            f"The centre {tuple(at)} lies {away:.3g} outside the search area. Move it there."
+        )
+    campaigns = []
+    for rng in steps("Specimens with meshed damage", np.random.default_rng(seed).spawn(specimens)):
+        damages = [
+            (random_centre(sites, size, rng) if at is None else np.array(at, dtype=float), size)
+            for size in sizes
+        ]
+        campaigns.append(campaign(setup, damages, loads, rng))
+    result = {
+        "specimens": specimens,
+        "loads": loads,
+        "diameters": sizes,
+        "solver": setup.solver.name,
+        "detectors": _scores(stored, campaigns),
+    }
+    with stored.folder.locked():
+        stored.folder.write_json("validation.json", result)
+        stored.folder.write_text(
+            "validation.html", validation_report(stored, result, sites, campaigns)
+        )
+    return result
+
+
+def _unchanged_setup(stored: StoredMonitor, solver: str | Solver | None) -> Setup:
+    manifest = stored.folder.manifest
+    study = Path(manifest["study"])
+    if not study.is_file() and (stored.folder.path / study.name).is_file():
+        study = stored.folder.path / study.name  # a folder that holds its study, and has been moved
+    setup = prepare(study, solver or manifest["solver"], stored.folder.path / "jobs")
+    if setup.key("damage", solver=False) != manifest["part"]:
+        raise InputError(f"{study} or its model has changed since the run. Run it again first.")
+    return setup
+
+
+def _scores(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:
+    size, scores = stored.settings.window, {}
+    if stored.folder.has("signatures"):
+        detectors = {
+            id(c): replace(stored.uncalibrated, baseline=Windows.of(c.baseline, 20))
+            for c in campaigns
+        }
+        scores["likelihood"] = figures(
+            campaigns,
+            lambda c, readings: LikelihoodJudge(detectors[id(c)])(Windows.of(readings, size)),
+        )
+    if stored.folder.has("classifier"):
+        judge = ClassifierJudge(stored.network, stored.gauges)
+        scores["classifier"] = figures(
+            campaigns, lambda _, readings: judge(Windows.of(readings, size))
+        ) | _sweep(stored, campaigns)
+    return scores
+
+
+def figures(
+    campaigns: list[Campaign], judge: Callable[[Campaign, Floats], list[Verdict]]
+) -> dict[str, Any]:
+    """Rates, ROC curves and errors of the verdicts that `judge` gives on a specimen's readings."""
+    healthy = [verdict for each in campaigns for verdict in judge(each, each.healthy)]
+    judged = [
+        (trial, verdict)
+        for each in campaigns
+        for trial in each.trials
+        for verdict in judge(each, trial.readings)
+    ]
+
+    def margins(verdicts: list[Verdict]) -> Floats:
+        return np.array(
+            [
+                -np.inf if v.evidence is None or v.threshold is None else v.evidence - v.threshold
+                for v in verdicts
+            ]
+        )
+
+    def share(verdicts: list[Verdict], state: str) -> float:
+        return float(np.mean([verdict.state == state for verdict in verdicts]))
+
+    by_size = {
+        f"{d:g}": [v for t, v in judged if t.diameter == d]
+        for d in sorted({t.diameter for t, _ in judged})
+    }
+    result = {
+        "false_alarm_rate": share(healthy, "damaged"),
+        "undecided_rate": share(healthy, "undecided"),
+        "detection_rates": {size: share(verdicts, "damaged") for size, verdicts in by_size.items()},
+        "roc": {
+            size: detection_rates(margins(healthy), margins(verdicts)).tolist()
+            for size, verdicts in by_size.items()
+        },
+    }
+    found = [
+        (t, v, float(length(t.centre - v.location)))
+        for t, v in judged
+        if v.location and v.diameter and v.diameter_interval
+    ]
+    if found:
+        result |= {
+            "median_position_error": float(np.median([miss for _, _, miss in found])),
+            "median_size_error": float(
+                np.median([abs((v.diameter or 0) / t.diameter - 1) for t, v, _ in found])
+            ),
+            "position_coverage": float(
+                np.mean([miss <= (v.location_radius or 0) for _, v, miss in found])
+            ),
+            "size_coverage": float(
+                np.mean(
+                    [
+                        np.searchsorted(v.diameter_interval or (), t.diameter) == 1
+                        for t, v, _ in found
+                    ]
+                )
+            ),
+        }
+    return result
+
+
+def stored_networks(stored: StoredMonitor) -> dict[float, Network]:
+    """The classifier for each shifting factor."""
+    arrays = stored.folder.read_arrays("classifier-sweep.npz")
+    shifts = dict.fromkeys(name.partition("/")[0] for name in arrays)
+    return {
+        float(shift): Network.from_arrays(
+            {
+                name.partition("/")[2]: a
+                for name, a in arrays.items()
+                if name.startswith(shift + "/")
+            }
+        )
+        for shift in shifts
+    }
+
+
+def _sweep(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:
+    """The share called damaged (shifts, healthy then each diameter, voters)."""
+    records = [np.vstack([each.healthy for each in campaigns])]
+    records += [
+        np.vstack([t.readings for t in trials])
+        for trials in zip(*(each.trials for each in campaigns), strict=True)
+    ]
+    networks = stored_networks(stored)
+    rates = [
+        [
+            [float(majority(net.probability(r) > 0.5, voters).mean()) for voters in VOTERS]
+            for r in records
+        ]
+        for net in networks.values()
+    ]
+    return {"shifts": list(networks), "voters": list(VOTERS), "rates_by_shift": rates}
