@@ -55,30 +55,44 @@ def damage_library(
     walls, sites = _sites(part, search, diameters, most)
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
-        raise InputError("A disbond needs a skin on a solid core, and the search set has none. Choose another kind.")
+        raise InputError(
+            "A disbond needs a skin on a solid core, and the search set has none. Choose another kind."
+        )
     count, model = feature_count(damage.kind, cloud.stacks), part.chain.submodel.model
     reciprocal = _reciprocal_features(part, gauges, search, cloud, count, diameters[0])
     strains = features(model, walls.faces, cloud, count, loads.displacements, loads.temperature)
     values = np.concatenate([reciprocal, strains], axis=2)
     kinds = _representatives(centres, diameters[1] / 2)
-    polarisations = {k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)}
-    signatures = [_signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes]
+    polarisations = {
+        k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
+    }
+    signatures = [
+        _signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes
+    ]
     bare = _on_outer_face(part.gauges, gauges, centres)
-    return replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures, dtype=np.float32))
+    return replace(
+        bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures, dtype=np.float32)
+    )
 
 
-def search_sites(part: Instrumented, gauges: Sequence[Gauge], search: Ints, diameters: tuple[float, float]) -> Library:
+def search_sites(
+    part: Instrumented, gauges: Sequence[Gauge], search: Ints, diameters: tuple[float, float]
+) -> Library:
     """A library that has its sites, but no signatures."""
     sites = _sites(part, search, diameters, _MOST_SITES)[1]
     return _on_outer_face(part.gauges, gauges, sites.cloud[sites.searched])
 
 
-def _sites(part: Instrumented, search: Ints, diameters: tuple[float, float], most: int) -> tuple[Walls, Sites]:
+def _sites(
+    part: Instrumented, search: Ints, diameters: tuple[float, float], most: int
+) -> tuple[Walls, Sites]:
     submodel = part.chain.submodel
     local = np.flatnonzero(np.isin(submodel.parents, search))
     walls = walls_of(submodel.model, local, part.gauges)
     supported = submodel.localise(LoadCase("", part.chain.supports)).supports.dofs // 6
-    return walls, find_sites(submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most)
+    return walls, find_sites(
+        submodel.model, walls, local, np.union1d(submodel.boundary, supported), diameters, most
+    )
 
 
 def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Points) -> Library:
@@ -90,7 +104,9 @@ def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Poi
     outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
     positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
     clearance = gauge_clearance(mounted, gauges, positions)
-    return Library("", positions, outward[:, None] * normal, centres.areas, np.empty(0), np.empty(0), clearance)
+    return Library(
+        "", positions, outward[:, None] * normal, centres.areas, np.empty(0), np.empty(0), clearance
+    )
 
 
 def gauge_clearance(mounted: MountedGauges, gauges: Sequence[Gauge], points: Floats) -> Floats:

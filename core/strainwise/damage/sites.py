@@ -16,8 +16,8 @@ from ..model import Faces, Model, ShellSection
 from ..model.directors import SMOOTH
 from ..model.elements import measures, nodal_shares
 from ..model.geometry import face_geometry, surface_model
-from ..reduction.separate import incidence
 from ..model.locate import locate
+from ..reduction.separate import incidence
 from .features import Points
 from .stack import find_stacks
 

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 
 from ..arrays import Bools, Floats, Ints
 from ..mechanics import Sheet
-from ..model import Material, Model, Ply, ShellSection
+from ..model import LayeredSection, Material, Model, Ply, ShellSection
 from ..model.elements import sizes
 from ..model.locate import Located, locate
 
@@ -127,21 +127,20 @@ class _Probe:
         self._model, self._points, self._axes, self._step = model, points, axes, step
         self._seen: dict[tuple[object, ...], Material] = {}
 
-    def _elements(self, heights: Floats, shell: bool, reach: float) -> Ints:
-        """The element at each height, or -1."""
+    def _find(self, heights: Floats, shell: bool, reach: float) -> tuple[Ints, Floats]:
+        """The element at each height, or -1, and the natural coordinates in it."""
         model = self._model
         members = np.flatnonzero([block.is_shell == shell for block in model.blocks])
         points = self._points + heights[:, None] * self._axes[:, 2]
         found = locate(model.coordinates, [model.blocks[index] for index in members], points, reach)
-        return np.where(
-            found.group >= 0, np.append(model.starts[members], 0)[found.group] + found.row, -1
-        )
+        elements = np.append(model.starts[members], 0)[found.group] + found.row
+        return np.where(found.group >= 0, elements, -1), found.natural
 
     def run(self, allowed: Bools, start: Floats, side: Floats) -> Floats:
         """How far from the point the `allowed` solids reach without a break, from `start` on."""
 
         def inside(distance: Floats) -> Bools:
-            elements = self._elements(side * distance, False, 1e-3 * self._step.min())
+            elements = self._find(side * distance, False, 1e-3 * self._step.min())[0]
             return (elements >= 0) & allowed[elements]
 
         low, high = start.copy(), start + self._step
@@ -156,7 +155,7 @@ class _Probe:
         return np.where(low > start, (low + high) / 2, start)
 
     def _own_axes(self, elements: Ints, heights: Floats) -> Floats:
-        """Our axes (points, 3, 3) in those of the material of an element each."""
+        """Our axes (points, 3, 3) in those of the section of a shell each."""
         result = np.tile(np.eye(3), (len(elements), 1, 1))
         present = np.flatnonzero(elements >= 0)
         for block, places in self._model.pieces(elements[present]):
@@ -164,40 +163,39 @@ class _Probe:
             at = (self._points[present[places]] + heights[present[places], None] * ours[:, 2])[
                 :, None
             ]
-            theirs = (
-                block.orientation.on_surface(at, ours[:, None, 2])
-                if block.is_shell
-                else block.orientation.at(at)
-            )
+            theirs = block.orientation.on_surface(at, ours[:, None, 2])
             result[present[places]] = ours @ theirs[:, 0].swapaxes(1, 2)
         return result
 
     def materials(self, heights: Floats, wanted: Bools) -> list[Material | None]:
         """The solid material at each height, in our axes."""
-        elements = np.where(wanted, self._elements(heights, False, self._step.max()), -1)
-        result: list[Material | None] = []
-        for element, block, axes in zip(
-            elements, self._model.block_of(elements), self._own_axes(elements, heights), strict=True
-        ):
-            section = self._model.blocks[block].section
-            if element < 0 or section is None:
-                result.append(None)
-                continue
-            material = section.materials[0]
-            key = (material, *(() if material.isotropic else np.round(5 * axes).ravel()))
-            if key not in self._seen:
-                self._seen[key] = material if material.isotropic else material.in_axes(axes)
-            result.append(self._seen[key])
+        elements, natural = self._find(heights, False, self._step.max())
+        present = np.flatnonzero(wanted & (elements >= 0))
+        result: list[Material | None] = [None] * len(heights)
+        for block, places in self._model.pieces(elements[present]):
+            points = present[places]
+            materials, theirs = block.materials_at(self._model.coordinates, natural[points])
+            turns = self._axes[points] @ theirs.swapaxes(1, 2)
+            for point, material, axes in zip(points, materials, turns, strict=True):
+                key = (material, *(() if material.isotropic else np.round(5 * axes).ravel()))
+                if key not in self._seen:
+                    self._seen[key] = material if material.isotropic else material.in_axes(axes)
+                result[point] = self._seen[key]
         return result
 
     def solid_walls(self, thickness: Floats) -> list[ShellSection]:
         """Shells with the layers of the solids that lie within `thickness` below the points."""
-        levels = (np.arange(_SOLID_PLIES)[::-1] + 0.5) / _SOLID_PLIES
+        sections = [block.section for block in self._model.blocks]
+        bounds = [section.bounds for section in sections if isinstance(section, LayeredSection)]
+        cuts = np.concatenate([np.linspace(-1, 1, _SOLID_PLIES + 1), *bounds])
+        cuts = np.unique(np.round([1 + cuts, 1 - cuts], 2)) / 2  # a stack may face either way
+        levels = 1 - (cuts[:-1] + cuts[1:]) / 2
         layers = [self.materials(-level * thickness, thickness >= 0) for level in levels]
         known: dict[tuple[object, ...], ShellSection] = {}
         result = []
         for total, *materials in zip(np.maximum(thickness, self._step), *layers, strict=True):
-            plies = tuple(Ply(total / _SOLID_PLIES, material) for material in materials if material)
+            parts = zip(total * np.diff(cuts), materials, strict=True)
+            plies = tuple(Ply(part, material) for part, material in parts if material)
             result.append(
                 known.setdefault((round(50 * np.log(total)), *materials), ShellSection(plies, 0.5))
             )
@@ -206,7 +204,7 @@ class _Probe:
     def shells(self, heights: Floats) -> list[ShellSection | None]:
         """The shell at each height other than zero, turned into our axes and laid on that face."""
         reach = 0.25 * np.abs(heights).max()
-        elements = np.where(heights != 0, self._elements(heights, True, reach), -1)
+        elements = np.where(heights != 0, self._find(heights, True, reach)[0], -1)
         axes = self._own_axes(elements, heights)
         angles = 5 * np.round(np.degrees(np.arctan2(axes[:, 1, 0], axes[:, 0, 0])) / 5)
         known: dict[tuple[object, ...], ShellSection] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints, Sparse, joined, mask_of, unit
-from ..model import FIRST_EDGE, Block, Faces, Formulation, Model
+from ..model import FIRST_EDGE, Block, Faces, Formulation, LayeredSection, Model
 from ..model.shapes import QUADRATIC
 from .curvature import curved_cells
 from .nodes import hanging, point_keys
@@ -49,7 +49,7 @@ def fine_mesh(model: Model, size: SizeField, straight: Bools) -> FineMesh:
     """Subdivide each block, and join the pieces."""
     cells = curved_cells(model, straight)
     leaves = [
-        subdivide(QUADRATIC[b.shape], part, size)
+        subdivide(QUADRATIC[b.shape], part, size, _stack_axis(b))
         for b, part in zip(model.blocks, cells, strict=True)
     ]
     keys, numbers, connectivity = _number_nodes(model, leaves)
@@ -58,6 +58,11 @@ def fine_mesh(model: Model, size: SizeField, straight: Bools) -> FineMesh:
     hangers = _hangers(model, fine, leaves, keys, numbers)
     mesh = FineMesh(fine, parents, prolongation, *_faces(model, fine, leaves), hangers)
     return replace(mesh, model=replace(fine, coordinates=mesh.snapped(fine.coordinates)))
+
+
+def _stack_axis(block: Block) -> int:
+    """Each layered element holds its whole stack, so it is never cut between the plies."""
+    return abs(block.section.stack) - 1 if isinstance(block.section, LayeredSection) else -1
 
 
 def _number_nodes(model: Model, leaves: list[Leaves]) -> tuple[Ints, Ints, list[Ints]]:

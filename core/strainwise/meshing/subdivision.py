@@ -45,8 +45,11 @@ class Leaves:
         return self.shape.functions(self.natural(points)) @ cells[self.roots]
 
 
-def subdivide(shape: Shape, cells: Floats, size: SizeField) -> Leaves:
-    """Split the `cells` of one shape until no edge is longer than `size` allows at its ends."""
+def subdivide(shape: Shape, cells: Floats, size: SizeField, uncut: int = -1) -> Leaves:
+    """Split the `cells` of one shape until no edge is longer than `size` allows at its ends.
+
+    They stay whole in the natural direction `uncut`.
+    """
     edges = np.array(shape.edges)
     direction = _directions(shape)
     active = Leaves.whole(shape, len(cells))
@@ -55,7 +58,7 @@ def subdivide(shape: Shape, cells: Floats, size: SizeField) -> Leaves:
         ends = active.positions(cells, shape.corners)[:, edges]
         along = ends[:, :, 1] - ends[:, :, 0]
         allowed = size(ends, np.broadcast_to(unit(along)[:, :, None], ends.shape)).min(axis=2)
-        too_long = length(along) > 1.0001 * allowed
+        too_long = (length(along) > 1.0001 * allowed) & (direction != uncut)
         code = np.bitwise_or.reduce(too_long << direction, axis=1)
         done.append(active[np.flatnonzero(code == 0)])
         if not code.any():

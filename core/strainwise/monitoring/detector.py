@@ -19,7 +19,7 @@ from .locator import Locator
 from .rivals import Rivals
 from .search import Search
 from .verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, UNEXPLAINED, Verdict
-from .windows import States, Windows
+from .windows import Windows
 
 RECORD_SHARE = 0.8  # of the false alarms of a record; the rest is for damage that comes late
 _LEAST_LOAD = 0.08  # of the envelope's root-mean-square

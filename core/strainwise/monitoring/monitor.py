@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, groups
+from ..arrays import Floats
 from ..errors import InputError
-from ..learning import Network
-from .detector import Detector, Settings
-from .evidence import Evidence
-from .faults import predictor, silent_gauges
-from .record import Record
-from .verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED, Verdict
+from .detector import Settings
+from .verdict import Verdict
 from .windows import Windower, Windows
 
 _ROWS_AT_ONCE = 20_000

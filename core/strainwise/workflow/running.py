@@ -52,7 +52,8 @@ def run(
     facts = {
         "study": str(setup.path.resolve()),
         "solver": setup.solver.name,
-        "inputs": setup.inputs, "part": setup.key("damage", solver=False),
+        "inputs": setup.inputs,
+        "part": setup.key("damage", solver=False),
     }
     with RunFolder.building(Path(output), facts) as folder:
         summary = {
