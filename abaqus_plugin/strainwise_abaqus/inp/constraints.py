@@ -1,10 +1,11 @@
 """Ties, couplings, rigid bodies, multi-point constraints and equations."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from strainwise.arrays import Floats, Ints, groups, joined, length
+from strainwise.arrays import Bools, Floats, Ints, groups, joined, length, mask_of
 from strainwise.model import Constraint, Coupling, Equations, Surface, Tie
 from strainwise.model.elements import nodal_shares
 from strainwise.model.ties import adjusted
@@ -161,11 +162,19 @@ class ConstraintReader:
             for alike in groups(leading):
                 yield Coupling("MPC BEAM", int(leading[alike[0]]), dependent[alike])
             return
-        turns = kind == "TIE" and self._context.model.on_shell[joined([dependent, leading])].all()
-        weights, components = np.ones((len(leading), 1)), np.arange(6 if turns else 3)
-        yield Equations.interpolating(
-            f"MPC {kind}", dependent, leading[:, None], weights, components
-        )
+        turns = (kind == "TIE") & self._can_turn[dependent] & self._can_turn[leading]
+        for alike in groups(turns.astype(int)):
+            weights, components = np.ones((len(alike), 1)), np.arange(3 + 3 * turns[alike[0]])
+            yield Equations.interpolating(
+                f"MPC {kind}", dependent[alike], leading[alike, None], weights, components
+            )
+
+    @cached_property
+    def _can_turn(self) -> Bools:
+        """Nodes of shells, and those of no element, such as reference nodes."""
+        model = self._context.model
+        meshed = mask_of(joined(block.nodes for block in model.blocks), model.node_count)
+        return model.on_shell | ~meshed
 
     def _equations(self, keywords: list[Keyword]) -> Equations:
         numbers, dofs, coefficients, count = [], [], [], 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from strainwise.model import Unsupported
 
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 10_000
+MAX_NUMBER = 1e40  # above the 1e36 that stands for rigid, and far from overflow in products
 
 _KEYWORD_LINE = re.compile(r"\n[ \t]*\*(?!\*)([^\n]*)")
 _COMMENT = re.compile(r"^[ \t]*\*\*.*$", re.MULTILINE)
@@ -75,7 +77,9 @@ class Row:
             value = math.nan
         if not math.isfinite(value):
             raise self.error(f"entry {index + 1}, '{text[:40]}', is not a number. Correct it.")
-        return value
+        if abs(value) > MAX_NUMBER:
+            raise self.error(f"entry {index + 1} exceeds {MAX_NUMBER:g}. Correct it.")
+        return value if abs(value) > 1 / MAX_NUMBER else 0.0
 
     def integer(self, index: int, default: int | None = None) -> int:
         value = self.number(index, default)
@@ -165,7 +169,10 @@ def read_deck(path: Path) -> Deck:
 
 def _read_into(deck: Deck, path: Path, parents: list[Path]) -> None:
     deck.files.append(path)
-    content = path.read_text(encoding="utf-8-sig", errors="replace")
+    try:
+        content = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a deck that can be read.") from None
     if "\0" in content:
         raise InputError(f"{path}: this is binary or UTF-16. Save the deck as plain UTF-8 text.")
     before, *pieces = _KEYWORD_LINE.split("\n" + content)
@@ -207,7 +214,8 @@ def _keyword(head: str, body: Text) -> tuple[Keyword, Text]:
 def _included(deck: Deck, keyword: Keyword, chain: list[Path]) -> Path:
     """Abaqus looks beside the main deck; people also write paths from the including file."""
     name = keyword.value("INPUT").replace("\\", "/")
-    found = [path for path in (chain[0].parent / name, chain[-1].parent / name) if path.is_file()]
+    places = chain[0].parent / name, chain[-1].parent / name
+    found = list(filter(os.path.isfile, places))  # unlike Path.is_file, it takes any name
     if not found:
         raise keyword.error(f"the file '{name}' is missing. Put it there, or correct the path.")
     if any(found[0].samefile(parent) for parent in chain):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
 
 import numpy as np
 
-from strainwise.arrays import Floats, Ints, joined, unit
+from strainwise.arrays import Floats, Ints, groups, joined, unit
 from strainwise.model import (
     FIRST_EDGE,
     BodyForce,
@@ -26,23 +26,24 @@ from .outline import Scope
 from .surfaces import Surfaces, faces_by_label
 from .vocabulary import NAMED_SUPPORTS
 
-K = TypeVar("K")
-
 
 @dataclass(eq=False)
-class Tally(Generic[K]):
+class Tally:
     """Values by key. Those of one step add up, and replace those of the steps before it."""
 
-    earlier: dict[K, float] = field(default_factory=dict)
-    current: dict[K, float] = field(default_factory=dict)
+    earlier: dict[int, float] = field(default_factory=dict)
+    current: dict[int, float] = field(default_factory=dict)
 
-    def add(self, keys: list[K], value: float) -> None:
+    def add(self, keys: list[int], value: float) -> None:
         for key in keys:
             self.current[key] = self.current.get(key, 0.0) + value
 
     @property
-    def values(self) -> dict[K, float]:
+    def values(self) -> dict[int, float]:
         return self.earlier | self.current
+
+    def copy(self, new_step: bool) -> Tally:
+        return Tally(self.values) if new_step else Tally(dict(self.earlier), dict(self.current))
 
 
 def _arrays(values: dict[int, float]) -> tuple[Ints, Floats]:
@@ -59,23 +60,23 @@ class Loading:
     surfaces: Surfaces
     initial_temperature: Floats
     supports: dict[int, float] = field(default_factory=dict)
-    forces: Tally[int] = field(default_factory=Tally)
-    pressures: dict[str, Tally[int]] = field(
+    forces: Tally = field(default_factory=Tally)
+    pressures: dict[str, Tally] = field(
         default_factory=lambda: {"DLOAD": Tally(), "DSLOAD": Tally()}
     )
-    body_forces: dict[tuple[object, ...], BodyForce] = field(default_factory=dict)
+    body_forces: dict[tuple[bool, tuple[float, ...]], Tally] = field(default_factory=dict)
     temperatures: dict[int, float] = field(default_factory=dict)
     lacks: list[Unsupported] = field(default_factory=list)
     cleared: set[str] = field(default_factory=set)
 
-    def next_step(self) -> Loading:
-        """The state that the following general step, or a load case, starts from."""
+    def copy(self, new_step: bool) -> Loading:
+        """The state that the following general step, or else a load case, starts from."""
         return replace(
             self,
             supports=dict(self.supports),
-            forces=Tally(self.forces.values),
-            pressures={name: Tally(tally.values) for name, tally in self.pressures.items()},
-            body_forces=dict(self.body_forces),
+            forces=self.forces.copy(new_step),
+            pressures={key: tally.copy(new_step) for key, tally in self.pressures.items()},
+            body_forces={key: tally.copy(new_step) for key, tally in self.body_forces.items()},
             temperatures=dict(self.temperatures),
             lacks=list(self.lacks),
             cleared=set(),
@@ -110,7 +111,7 @@ class Loading:
         stores: dict[str, list[dict]] = {
             "BOUNDARY": [self.supports],
             "CLOAD": [self.forces.earlier],
-            "DLOAD": [self.pressures["DLOAD"].earlier, self.body_forces],
+            "DLOAD": [t.earlier for t in (self.pressures["DLOAD"], *self.body_forces.values())],
             "DSLOAD": [self.pressures["DSLOAD"].earlier],
             "TEMPERATURE": [self.temperatures],
         }
@@ -149,8 +150,10 @@ class Loading:
         direction = (
             unit(row.numbers(3, start=3)) if label == "GRAV" else np.eye(3)["XYZ".index(label[1])]
         )
-        key = (label, elements.tobytes(), direction.tobytes())
-        self.body_forces[key] = BodyForce(elements, size * direction, label == "GRAV")
+        if size and not direction.any():
+            raise row.error("gravity has no direction. Give its three components after the size.")
+        key = label == "GRAV", tuple(direction.tolist())
+        self.body_forces.setdefault(key, Tally()).add(elements.tolist(), size)
 
     def _surface_load(self, row: Row, scope: Scope, factor: float) -> None:
         faces = self.surfaces.find(scope, row.text(0), row).faces
@@ -174,6 +177,12 @@ class Loading:
         dofs, values = _arrays(self.supports)
         return Supports(dofs, values, self.context.directions(dofs))
 
+    def _body_forces(self) -> Iterator[BodyForce]:
+        for (per_mass, direction), tally in self.body_forces.items():
+            elements, sizes = _arrays(tally.values)
+            for alike in groups(sizes):
+                yield BodyForce(elements[alike], sizes[alike[0]] * np.array(direction), per_mass)
+
     def case(self, name: str) -> LoadCase:
         _, dofs, values = self.context.in_global_axes(*_arrays(self.forces.values))
         keys, sizes = zip(
@@ -189,7 +198,7 @@ class Loading:
             self.held(),
             Forces(dofs, values),
             Pressure(Faces.from_keys(joined(keys)), joined(sizes, float)),
-            tuple(self.body_forces.values()),
+            tuple(self._body_forces()),
             rise,
             tuple(dict.fromkeys(self.lacks)),
         )

@@ -29,6 +29,16 @@ class Defined:
     plane_stress: bool = False
 
 
+def read_materials(definitions: list[list[Keyword]]) -> dict[str, Defined]:
+    """The materials by upper-case name."""
+    materials = {}
+    for keywords in definitions:
+        if (name := keywords[0].value("NAME").upper()) in materials:
+            raise keywords[0].error("another material has this name. Remove or rename one.")
+        materials[name] = read_material(keywords)
+    return materials
+
+
 def read_material(keywords: list[Keyword]) -> Defined:
     """Read a *MATERIAL keyword with the options after it."""
     name = keywords[0].value("NAME")

@@ -13,7 +13,7 @@ from strainwise.arrays import Floats, Ints, joined, unit
 from strainwise.errors import InputError
 from strainwise.model.orientation import axes_from
 
-from .keywords import Keyword
+from .keywords import MAX_NUMBER, Keyword
 from .outline import Scope
 from .vocabulary import ELEMENT_TYPES
 
@@ -138,7 +138,9 @@ def _node_rows(keyword: Keyword) -> Floats:
     try:
         table = np.loadtxt(io.StringIO(keyword.content), delimiter=",", comments=None, ndmin=2)
         labels = table[:, 0]
-        if np.isfinite(table).all() and np.all((labels % 1 == 0) & (np.abs(labels) < 2**31)):
+        if np.all(np.abs(table) <= MAX_NUMBER) and np.all(
+            (labels % 1 == 0) & (np.abs(labels) < 2**31)
+        ):
             return np.pad(table[:, :7], ((0, 0), (0, max(7 - table.shape[1], 0))))
     except ValueError:
         pass  # ragged or faulty: go line by line, which also names the place of a fault

@@ -34,6 +34,9 @@ class Orientations:
         raise place.error(f"there is no {kind.lower()} '{name}'. {suggest(name, known)}")
 
     def find(self, scope: Scope, name: str, place: Keyword | Row) -> Orientation | Unsupported:
+        kinds = {kind for kind, full in self._defined if full == scope.qualify(name).upper()}
+        if kinds == {"DISTRIBUTION"}:
+            return self._lookup("DISTRIBUTION", scope, name, place)[1].unsupported("of ply angles")
         scope, keyword = self._lookup("ORIENTATION", scope, name, place)
         system = keyword.option("SYSTEM", "RECTANGULAR")
         definition = keyword.option("DEFINITION", "COORDINATES")
@@ -55,6 +58,8 @@ class Orientations:
                 points[index] = self._mesh.coordinates[
                     self._nodes.find(scope.name, label, first)[0]
                 ]
+        elif len(first) == 1 and system.startswith("C"):
+            return keyword.unsupported("cylindrical, with a distribution")
         elif len(first) == 1:
             points = scope.place(self._distribution(scope, first))
         else:

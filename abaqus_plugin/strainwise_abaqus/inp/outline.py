@@ -79,13 +79,13 @@ def outline(deck: Deck) -> Outline:
         material = None
         if keyword.name == "PART":
             name = keyword.value("NAME")
-            parts[name.upper()] = Scope(name, _until_end(keyword, stream))
+            parts[name.upper()] = Scope(name, until_end(keyword, stream))
         elif keyword.name == "INSTANCE":
             if keyword.value("NAME").upper() in (scope.name.upper() for scope in result.instances):
                 raise keyword.error("another instance has this name. Rename one of them.")
-            result.instances.append(_instance(keyword, parts, _until_end(keyword, stream)))
+            result.instances.append(_instance(keyword, parts, until_end(keyword, stream)))
         elif keyword.name == "STEP":
-            result.steps.append([keyword, *_until_end(keyword, stream)])
+            result.steps.append([keyword, *until_end(keyword, stream)])
         elif keyword.name == "MATERIAL":
             result.materials.append(material := [keyword])
         else:
@@ -94,7 +94,8 @@ def outline(deck: Deck) -> Outline:
     return result
 
 
-def _until_end(opening: Keyword, stream: Iterator[Keyword]) -> list[Keyword]:
+def until_end(opening: Keyword, stream: Iterator[Keyword]) -> list[Keyword]:
+    """Take the keywords up to the *END that belongs to `opening`."""
     inside: list[Keyword] = []
     for keyword in stream:
         if keyword.name == "END" + opening.name:
@@ -102,7 +103,7 @@ def _until_end(opening: Keyword, stream: Iterator[Keyword]) -> list[Keyword]:
         if keyword.name == opening.name:
             break
         inside.append(keyword)
-    raise opening.error(f"its *END {opening.name} is missing. Is the deck cut off?")
+    raise opening.error(f"its *END {opening.title.upper()} is missing. Is the deck cut off?")
 
 
 def _instance(keyword: Keyword, parts: dict[str, Scope], own: list[Keyword]) -> Scope:

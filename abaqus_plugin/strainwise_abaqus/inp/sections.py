@@ -23,7 +23,7 @@ from strainwise.model.orientation import GLOBAL
 from strainwise.model.shapes import HEX8
 
 from .keywords import Keyword, Row
-from .materials import read_material
+from .materials import read_materials
 from .mesh import Listed, Mesh
 from .orientations import Orientations
 from .outline import Outline, Scope
@@ -60,7 +60,7 @@ class SectionReader:
     ) -> None:
         self._outline, self._elements, self._orientations = outline, elements, orientations
         self._lacks = lacks
-        self._materials = {m[0].value("NAME").upper(): read_material(m) for m in outline.materials}
+        self._materials = read_materials(outline.materials)
         self._controls = {
             keyword.option("NAME"): keyword
             for scope in outline.scopes
@@ -174,6 +174,8 @@ class SectionReader:
         if min(ply.thickness for ply in plies) <= 0:
             raise keyword.error("a thickness is not positive. Correct it.")
         offset = _OFFSETS.get(keyword.option("OFFSET"))
+        if offset is None and keyword.parameters.get("OFFSET", "")[:1].isalpha():
+            self._require([keyword.unsupported("with a distribution of offsets")])
         if offset is None:
             offset = keyword.number("OFFSET") if "OFFSET" in keyword else 0.0
         shear = None

@@ -11,7 +11,7 @@ from strainwise.model import LoadCase, Supports
 from .context import Context
 from .keywords import Keyword
 from .loads import Loading
-from .outline import Outline
+from .outline import Outline, until_end
 from .surfaces import Surfaces
 from .vocabulary import HARMLESS
 
@@ -31,7 +31,7 @@ def read_steps(
     cases: list[LoadCase] = []
     for number, (step, *keywords) in enumerate(outline.steps, 1):
         general = "PERTURBATION" not in step and not {k.name for k in keywords} & _WITHOUT_EFFECT
-        loading = state.next_step() if general else state.perturbation()
+        loading = state.copy(new_step=True) if general else state.perturbation()
         name = step.parameters.get("NAME") or f"Step-{number}"
         if step.option("NLGEOM", "NO") != "NO":
             loading.lacks.append(step.unsupported("NLGEOM"))
@@ -45,22 +45,38 @@ def read_steps(
 def _cases(
     name: str, keywords: list[Keyword], step: Loading, outline: Outline
 ) -> Iterator[LoadCase]:
-    loading, period, case_name = step, 1.0, ""
+    """What stands outside the load cases acts in all of them."""
+    common, load_cases = _split(keywords)
+    rows = (row for keyword in common if keyword.name == "STATIC" for row in keyword.rows())
+    period = next((row.number(1, 1.0) or 1.0 for row in rows), 1.0)
+    _apply(common, step, outline, period)
+    for opening, *own in load_cases:
+        loading = step.copy(new_step=False)
+        _apply(own, loading, outline, period)
+        yield loading.case(f"{name}.{opening.value('NAME')}")
+    if not load_cases:
+        yield step.case(name)
+
+
+def _split(keywords: list[Keyword]) -> tuple[list[Keyword], list[list[Keyword]]]:
+    """The keywords outside load cases, and each *LOAD CASE with its own."""
+    common, load_cases, stream = [], [], iter(keywords)
+    for keyword in stream:
+        if keyword.name == "LOADCASE":
+            load_cases.append([keyword, *until_end(keyword, stream)])
+        else:
+            common.append(keyword)
+    return common, load_cases
+
+
+def _apply(keywords: list[Keyword], loading: Loading, outline: Outline, period: float) -> None:
     for keyword in keywords:
         if keyword.name in _LOADS:
             loading.apply(keyword, outline.top, _amplitude(keyword, outline, period, loading))
         elif keyword.name == "STATIC":
             loading.lacks += keyword.unknown_parameters("DIRECT SOLVER")
-            period = next((row.number(1, 1.0) or 1.0 for row in keyword.rows()), 1.0)
-        elif keyword.name == "LOADCASE":
-            loading, case_name = step.next_step(), keyword.value("NAME")
-        elif keyword.name == "ENDLOADCASE":
-            yield loading.case(f"{name}.{case_name}")
-            loading = step
         elif keyword.name not in HARMLESS:
             loading.lacks.append(keyword.unsupported())
-    if not case_name:
-        yield step.case(name)
 
 
 def _amplitude(keyword: Keyword, outline: Outline, period: float, loading: Loading) -> float:

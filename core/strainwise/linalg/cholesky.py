@@ -27,7 +27,7 @@ def factorise(matrix: Sparse) -> Factor:
     if pardiso.library() and matrix.shape[0]:
         return pardiso.Pardiso(matrix)
     try:
-        return splu(
+        factor = splu(
             sparse.csc_array(matrix),
             permc_spec="MMD_AT_PLUS_A",
             diag_pivot_thresh=0.0,
@@ -35,6 +35,9 @@ def factorise(matrix: Sparse) -> Factor:
         )
     except RuntimeError as error:
         raise NotPositiveDefiniteError from error
+    if np.any(factor.U.diagonal() <= 0):
+        raise NotPositiveDefiniteError
+    return factor
 
 
 def schur_complement(matrix: Sparse, kept: Ints) -> Floats:

@@ -25,6 +25,7 @@ def integrand(block: Block, cells: Floats) -> Integrand:
 def batches(model: Model) -> Iterator[tuple[Block, Integrand]]:
     """The model's elements in batches, each with its integrand."""
     for block in model.blocks:
+        _check_section(model, block)
         size = max(_ENTRIES_AT_ONCE // (block.nodes.shape[1] * block.dofs_per_node) ** 2, 1)
         for start in range(0, len(block), size):
             batch = block.take(slice(start, start + size))
@@ -35,3 +36,15 @@ def batches(model: Model) -> Iterator[tuple[Block, Integrand]]:
                     "Check its node order and coordinates."
                 )
             yield batch, energy
+
+
+def _check_section(model: Model, block: Block) -> None:
+    assert block.section is not None
+    try:
+        np.linalg.cholesky(block.section.stiffness)
+    except np.linalg.LinAlgError:
+        names = ", ".join(dict.fromkeys(material.name for material in block.section.materials))
+        raise InputError(
+            f"{model.name}: the section of {names} has no positive stiffness in double precision. "
+            "Check its moduli, thicknesses and offset."
+        ) from None

@@ -66,7 +66,7 @@ def solid_integrand(block: Block, cells: Floats) -> Integrand:
         exact, volumes = _gradients(shape, cells, shape.rule(2))
         gradients = gradients + _mean(exact, volumes) - _mean(gradients, weights)
         total = weights.sum(axis=1, keepdims=True)
-        weights = weights * volumes.sum(axis=1, keepdims=True) / np.where(total == 0, 1, abs(total))
+        weights = weights * volumes.sum(axis=1, keepdims=True) / np.where(total == 0, 1, total)
     strains = _in_material_axes(block, cells, rule.points, gradients)
     if form is Formulation.MEAN_DILATATION:
         dilatation = strains[:, :, :3].sum(axis=2)
