@@ -110,6 +110,15 @@ def test_totals_carry_over_and_nothing_is_counted_twice():
     assert expected["remaining_hours"] == pytest.approx((1 / expected["damage"] - 1) * 199 / 3600)
 
 
+def test_a_periodic_load_without_a_clock_is_not_taken_for_a_repeat():
+    ledger, values = Ledger((Tally(),)), np.resize([0.0, 30.0], (30, 1))
+    for name, rows in (("monday", 10), ("tuesday", 20), ("tuesday", 30), ("copy", 10)):
+        entry = Entry(ledger, [SPOT], name)
+        entry.feed(values[:rows], None, values[:rows])
+        ledger = entry.ledger
+    assert ledger.rows == 40
+
+
 def test_the_stress_at_zeroing_moves_the_mean():
     values, spot = 20 * (-1.0) ** np.arange(201), replace(SPOT, rest=100.0)
     (total,) = entered(Ledger((Tally(),)), values, spot=spot).totals([spot])

@@ -34,7 +34,7 @@ def run(built, tmp_path):
 
 def record(path, values, first=0):
     columns = {
-        "time": (first + np.arange(len(values))) / 10,
+        "Time [s]": (first + np.arange(len(values))) / 10,
         **{f"G{n}": v for n, v in enumerate(values.T)},
     }
     pl.DataFrame(columns, nan_to_null=True).write_csv(path)

@@ -70,16 +70,16 @@ def remaining_life(total: Mapping[str, Any]) -> str:
 
 
 class Entry:
-    """Adds one record to a ledger. Where it begins with an earlier record, that part is left out.
+    """Adds a record to a ledger: nothing of a repeated one, and of a grown one its new rows.
 
-    `repeated` is the number of such rows.
+    Without a clock or the same name, an equal beginning may be a periodic load, and is counted.
     """
 
     def __init__(self, ledger: Ledger, spots: Sequence[HotSpot], name: str) -> None:
         self._before = self._after = ledger
         self._spots, self._name = spots, name
         self._hash, self._rows, self._clock = hashlib.sha256(), 0, np.empty(0)
-        self.repeated = 0
+        self._skipped = 0
 
     def feed(self, readings: Floats, times: Floats | None, stresses: Floats) -> None:
         """Count the `stresses` (rows, hot spots) that belong to further `readings`."""
@@ -90,9 +90,18 @@ class Entry:
             self._hash.update(rows[start:end].tobytes())
             self._rows += end - start
             self._count(None if times is None else times[start:end], stresses[start:end])
-            digest = self._hash.hexdigest()
-            if any(record.digest == digest for record in self._before.records):
-                self._after, self.repeated = self._before, self._rows
+            if any(times is not None or name == self._name for name in self._same()):
+                self._after, self._skipped = self._before, self._rows
+
+    def _same(self) -> list[str]:
+        """The names of the earlier records that equal the rows so far."""
+        digest = self._hash.hexdigest()
+        return [record.name for record in self._before.records if record.digest == digest]
+
+    @property
+    def repeated(self) -> int:
+        """The number of leading rows that were counted before."""
+        return self._rows if self._same() else self._skipped
 
     def _count(self, times: Floats | None, stresses: Floats) -> None:
         ledger, seconds = self._after, None
