@@ -1,0 +1,74 @@
+"""The part of a deck before strainwise's steps, and how those steps refer to it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from strainwise.arrays import Floats, Ints
+from strainwise.model import Model
+
+FLAT_INSTANCE = "PART-1-1"  # what an output database calls the mesh of a deck without instances
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """The instance and label of each node or element, as a deck and its results name them."""
+
+    instances: tuple[str, ...]
+    owners: Ints
+    labels: Ints
+
+    @classmethod
+    def flat(cls, labels: Ints) -> "Labelling":
+        return cls(("",), np.zeros(len(labels), dtype=int), labels)
+
+    @classmethod
+    def of_nodes(cls, model: Model) -> "Labelling":
+        return cls(model.instances, model.node_instances, model.node_labels)
+
+    def references(self) -> list[str]:
+        """Each as a data line writes it: ``12``, ``Skin-1.12`` or ``"rib 4".12``."""
+        prefixes = [f"{quoted(name)}." if name else "" for name in self.instances]
+        pairs = zip(self.owners.tolist(), self.labels.tolist(), strict=True)
+        return [f"{prefixes[owner]}{label}" for owner, label in pairs]
+
+    def find(self, instance: str, labels: Ints) -> Ints:
+        """The index of each label of an output database's instance, or -1."""
+        names = [name.upper() for name in self.instances]
+        instance = instance.upper()
+        if instance not in names and instance in (FLAT_INSTANCE, "ASSEMBLY"):
+            instance = ""
+        own = np.flatnonzero(self.owners == (names.index(instance) if instance in names else -1))
+        if not len(own):
+            return np.full(len(labels), -1)
+        own = own[np.argsort(self.labels[own])]
+        found = own[np.minimum(np.searchsorted(self.labels[own], labels), len(own) - 1)]
+        return np.where(self.labels[found] == labels, found, -1)
+
+
+def quoted(name: str) -> str:
+    return name if name.replace("-", "").replace("_", "").isalnum() else f'"{name}"'
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """`text(extra)` gives the lines, with `extra` ones where sets may be defined.
+
+    `axes` holds the nodes whose degrees of freedom a *TRANSFORM has turned. With
+    `passes_through` the text is the user's own, so loads that we do not understand can follow.
+    """
+
+    model: Model
+    text: Callable[[Iterable[str]], Iterable[str]]
+    nodes: Labelling
+    elements: Labelling
+    axes: dict[int, Floats] = field(default_factory=dict)
+    passes_through: bool = False
+
+    def in_nodal_axes(self, vectors: Floats) -> Floats:
+        """Forces or motions (..., nodes, 6) in the axes that the deck's data lines mean."""
+        turned = vectors.copy()
+        for node, axes in self.axes.items():
+            turned[..., node, :] = vectors[..., node, :] @ np.kron(np.eye(2), axes.T)
+        return turned

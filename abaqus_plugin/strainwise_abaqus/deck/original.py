@@ -1,0 +1,119 @@
+"""The user's own deck, up to its first step or a base step, with all keywords passed through."""
+
+from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+
+from strainwise.arrays import Floats, joined
+from strainwise.errors import InputError, suggest
+from strainwise.model import Block, Material, Model, Supports
+
+from ..inp import Deck, Keyword, read_inp
+from ..inp.mesh import read_mesh
+from ..inp.orientations import nodal_axes
+from ..inp.outline import outline
+from ..inp.sets import read_sets
+from .body import Body, Labelling
+from .constraints import Held
+from .materials import elastic
+from .passed import copied
+
+_AS_READ: WeakKeyDictionary[Deck, tuple[list[object], dict[str, Material]]] = WeakKeyDictionary()
+
+
+def is_original(model: Model) -> bool:
+    """Whether the model is still the one in its deck, but for the values of its moduli."""
+    if not isinstance(model.source, Deck) or not model.files or not model.files[0].is_file():
+        return False
+    if model.source not in _AS_READ:
+        fresh = read_inp(model.files[0])
+        _AS_READ[model.source] = _outline(fresh), {m.name.upper(): m for m in fresh.materials}
+    return _outline(model) == _AS_READ[model.source][0]
+
+
+def _outline(model: Model) -> list[object]:
+    blocks = [_block_outline(block) for block in model.blocks]
+    return [hash(model.coordinates.tobytes()), *blocks, *(c.name for c in model.constraints)]
+
+
+def _block_outline(block: Block) -> tuple[object, ...]:
+    section, axes = block.section, block.orientation
+    materials = section and [(m.name, m.density, m.expansion.tobytes()) for m in section.materials]
+    layup = [(ply.thickness, ply.angle) for ply in getattr(section, "plies", ())]
+    return (
+        block.type,
+        hash(block.nodes.tobytes() + axes.axes.tobytes()),
+        axes.angle,
+        materials,
+        layup,
+    )
+
+
+def original_body(model: Model, base_step: str | None = None) -> Body:
+    """The deck of a model that `is_original`. Without a base step it has no supports."""
+    deck = model.source
+    assert isinstance(deck, Deck)
+    keywords = _until(model, deck, base_step)
+    names = [keyword.name for keyword in keywords]
+    stops = [names.index(name) for name in ("ENDASSEMBLY", "STEP") if name in names]
+    split = min(stops, default=len(names))
+    before, after = (list(_lines(model, part)) for part in (keywords[:split], keywords[split:]))
+
+    def text(extra: Iterable[str]) -> list[str]:
+        return [*before, *extra, *after]
+
+    owners = joined(np.full(len(b), model.instances.index(b.instance)) for b in model.blocks)
+    elements = Labelling(model.instances, owners, joined(block.labels for block in model.blocks))
+    return Body(model, text, Labelling.of_nodes(model), elements, _axes(deck), passes_through=True)
+
+
+def _until(model: Model, deck: Deck, base_step: str | None) -> list[Keyword]:
+    starts = [index for index, keyword in enumerate(deck.keywords) if keyword.name == "STEP"]
+    ends = [*starts, len(deck.keywords)]
+    if base_step is None:
+        return [k for k in deck.keywords[: ends[0]] if k.name not in ("BOUNDARY", "SUBMODEL")]
+    names = [
+        deck.keywords[start].parameters.get("NAME") or f"Step-{number}"
+        for number, start in enumerate(starts, 1)
+    ]
+    for name, end in zip(names, ends[1:], strict=True):
+        if name.upper() == base_step.upper():
+            return deck.keywords[:end]
+    raise InputError(f"{model.name} has no base step '{base_step}'. {suggest(base_step, names)}")
+
+
+def _lines(model: Model, keywords: list[Keyword]) -> Iterator[str]:
+    """Copies, but for the *ELASTIC of each material that was changed."""
+    assert isinstance(model.source, Deck)
+    as_read = _AS_READ[model.source][1]
+    changed = {
+        material.name.upper(): material
+        for material in model.materials
+        if not np.array_equal(material.compliance, as_read[material.name.upper()].compliance)
+    }
+    current = None
+    for keyword in keywords:
+        if keyword.name == "MATERIAL":
+            current = changed.get(keyword.value("NAME").upper())
+        yield from elastic(current) if current and keyword.name == "ELASTIC" else copied(keyword)
+
+
+def _axes(deck: Deck) -> dict[int, Floats]:
+    if all(keyword.name != "TRANSFORM" for keyword in deck.keywords):
+        return {}
+    scopes = outline(deck).scopes
+    mesh = read_mesh(scopes)
+    return nodal_axes(mesh, scopes, read_sets(mesh, scopes)[0])
+
+
+def held_as_given(body: Body, supports: Supports) -> Held | None:
+    """The supports one for one, if each acts once and along one of its node's axes."""
+    directions = np.eye(3)[supports.dofs % 3]
+    for index in np.flatnonzero(np.isin(supports.dofs // 6, list(body.axes))):
+        directions[index] = body.axes[supports.dofs[index] // 6][supports.dofs[index] % 3]
+    once = len(np.unique(supports.dofs)) == len(supports)
+    if once and np.allclose(directions, supports.directions):
+        return Held(supports.dofs, sparse.eye_array(len(supports), format="csr"))
+    return None

@@ -1,0 +1,166 @@
+"""Jobs as folders named after their content, so that a finished one is never run again."""
+
+import hashlib
+import json
+import shlex
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from strainwise.errors import SolverError
+from strainwise.files import replacing, write_text
+
+from .launcher import Launcher
+from .logs import CONSOLE, Outcome, State, judge, read_log
+
+NAME = "job"
+MATRIX, RESULTS = f"{NAME}_STIF1.mtx", "results.npz"
+_READ = ("python", "odb_reader.py", "request.json", RESULTS)
+
+
+class JobsPending(SolverError):
+    """A job has been written for another machine to run, and its results are needed to go on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A `deck` to run, a `request` for the ODB reader, or both. A deck alone exports a matrix."""
+
+    kind: str
+    deck: str | None
+    request: Mapping[str, object] | None = None
+
+    @cached_property
+    def name(self) -> str:
+        content = f"{self.deck}{json.dumps(self.request)}".encode()
+        return f"{self.kind}-{hashlib.sha256(content).hexdigest()[:12]}"
+
+
+@dataclass(frozen=True)
+class Jobs:
+    """Runs jobs in a `folder`. Without `submit` it only writes them, and collects their results."""
+
+    folder: Path
+    launcher: Launcher
+    cpus: int = 1
+    submit: bool = True
+
+    @property
+    def _analysis(self) -> tuple[str, ...]:
+        settings = f"cpus={self.cpus}", "output_precision=full", "ask_delete=OFF", "interactive"
+        return f"job={NAME}", f"input={NAME}.inp", *settings
+
+    def write(self, job: Job) -> Path:
+        """The job's folder, with all that another machine needs and a script that runs it."""
+        folder, commands = self.folder / job.name, []
+        if job.deck is not None:
+            commands.append(f"{' '.join(self._analysis)} > {NAME}{CONSOLE} 2>&1")
+            if not (folder / f"{NAME}.inp").is_file():
+                write_text(folder / f"{NAME}.inp", job.deck)
+        if job.request is not None:
+            commands.append(" ".join(_READ))
+            write_text(folder / "request.json", json.dumps({"odb": f"{NAME}.odb", **job.request}))
+            write_text(folder / _READ[1], (files("strainwise_cae") / _READ[1]).read_text("utf-8"))
+        command = shlex.join(self.launcher.command)
+        shell = [f'if [ -n "$ABAQUS" ]; then set -- "$ABAQUS"; else set -- {command}; fi']
+        shell += ['cd "$(dirname "$0")" || exit', *(f'"$@" {each}' for each in commands)]
+        batch = ["@if not defined ABAQUS set ABAQUS=abaqus", 'cd /d "%~dp0"']
+        batch += [f'call "%ABAQUS%" {each}' for each in commands]
+        for name, lines, end in (
+            ("run.sh", ["#!/bin/sh", *shell], "\n"),
+            ("run.bat", batch, "\r\n"),
+        ):
+            with replacing(folder / name) as temporary:
+                temporary.write_text("\n".join([*lines, ""]), encoding="utf-8", newline=end)
+        return folder
+
+    def finish(self, job: Job) -> tuple[Path, Outcome]:
+        """Do what is left to do of a job. Returns its folder, and how the analysis ended."""
+        folder = self.folder / job.name
+        with _locked(folder):
+            outcome = Outcome(State.COMPLETED)
+            product = folder / (MATRIX if job.request is None else RESULTS)
+            if job.deck is not None:
+                outcome = judge(folder, NAME)
+                kept = product.is_file() or (job.request and (folder / f"{NAME}.odb").is_file())
+                if outcome.state is not State.COMPLETED or not kept:
+                    outcome = self._analyse(job, folder, outcome)
+            if job.request is not None and not product.is_file():
+                self._read(job, folder)
+            if not product.is_file():
+                raise SolverError(f"Abaqus completed the job in {folder}, but wrote no {MATRIX}.")
+        return folder, outcome
+
+    def _analyse(self, job: Job, folder: Path, before: Outcome) -> Outcome:
+        if not self.submit:
+            if before.state in (State.FAILED, State.INPUT_ERROR):
+                raise SolverError(f"The Abaqus job in {folder} {before}")
+            raise self._pending(job)
+        _clear(folder)
+        self.write(job)
+        try:
+            self.launcher.run(self._analysis, folder, folder / f"{NAME}{CONSOLE}")
+            outcome = judge(folder, NAME)
+        finally:  # all of its processes have ended, so a lock that is left is stale
+            (folder / f"{NAME}.lck").unlink(missing_ok=True)
+        if outcome.state is not State.COMPLETED:
+            raise SolverError(f"The Abaqus job in {folder} {outcome}")
+        return outcome
+
+    def _read(self, job: Job, folder: Path) -> None:
+        if not self.submit:
+            raise self._pending(job)
+        self.write(job)
+        self.launcher.run(_READ, folder, folder / "reader.console")
+        if not (folder / RESULTS).is_file():
+            said = "\n  ".join(read_log(folder / "reader.console").strip().splitlines()[-3:])
+            raise SolverError(f"Abaqus could not read the output database for {folder}:\n  {said}")
+
+    def _pending(self, job: Job) -> JobsPending:
+        return JobsPending(
+            f"The job in {self.write(job)} is waiting for Abaqus. Run its run.sh or run.bat where "
+            "there is a licence, bring the folder back, and repeat this command."
+        )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise SolverError(
+            f"Another strainwise command is running the job in {folder}. Wait for it to end."
+        ) from None
+
+
+def _clear(folder: Path) -> None:
+    """Remove what an earlier attempt left, unless Abaqus may still be at work on it."""
+    if (lock := folder / f"{NAME}.lck").exists():
+        raise SolverError(
+            f"{lock} says that Abaqus is still running this job. Wait for it or, if it was "
+            "killed, delete that file. Then repeat the command."
+        )
+    for path in [*folder.glob(f"{NAME}[._]*"), folder / RESULTS]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def read_results(folder: Path) -> dict[str, np.ndarray]:
+    """What the ODB reader wrote. A damaged file is removed, so that the next run makes it anew."""
+    try:
+        with (folder / RESULTS).open("rb") as file:
+            return dict(np.load(file))
+    except (BadZipFile, EOFError, ValueError) as error:
+        (folder / RESULTS).unlink()
+        raise SolverError(
+            f"{folder / RESULTS} was damaged ({error}). Repeat the command."
+        ) from None

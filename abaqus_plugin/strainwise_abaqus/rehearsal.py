@@ -1,0 +1,61 @@
+"""Go through a study without a licence, to learn which jobs it needs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from strainwise.arrays import Floats
+from strainwise.gauges import MountedGauges
+from strainwise.model import LoadCase, Model
+from strainwise.solver import Outputs, Results, Stiffness
+from strainwise.solver.builtin import BuiltinSolver
+
+from .batches import Batch, matrix_job
+from .deck.flat import flat_body
+from .solver import AbaqusSolver
+
+
+class Rehearsal(AbaqusSolver):
+    """Lists each job in `jobs`, and answers for it with the built-in solver.
+
+    That solver leaves out what it lacks, so its answers serve only to go on. The jobs that depend
+    on no answer, which are the matrix exports, are written, and listed in `written` too.
+    """
+
+    def __init__(self, solver: AbaqusSolver) -> None:
+        super().__init__(**solver.options.model_dump())
+        self.runner, self._solver = solver.runner, solver
+        self.written: list[Path] = []
+        self._builtin = BuiltinSolver()
+
+    def displacements(self, model: Model, path: str | Path, step: str) -> Floats:
+        self._note("objective")
+        return self._answer(model, [model.step(step)]).displacements[0]
+
+    def solve_full(self, model: Model, case: LoadCase) -> Floats:
+        self._note("full")
+        return self._answer(model, [case]).displacements[0]
+
+    def _note(self, name: str) -> None:
+        if (folder := self.runner.folder / name) not in self.jobs:
+            self.jobs.append(folder)
+
+    def _answer(self, model: Model, cases: Sequence[LoadCase]) -> Results:
+        plain = [replace(case, unsupported=()) for case in cases]
+        return self._builtin.solve(self._on_matrix.cleared(model), plain, Outputs(reactions=True))
+
+    def _export(self, model: Model) -> Stiffness:
+        job = matrix_job(flat_body(model))
+        self._note(job.name)
+        self.written.append(self.runner.write(job))
+        return BuiltinSolver().stiffness(model)
+
+    def _solve_batch(self, batch: Batch, cases: Sequence[LoadCase]) -> tuple[Floats, list[Floats]]:
+        self._note(batch.solve_job(cases).name)
+        results = self._answer(batch.body.model, [cases[index] for index in batch.cases])
+        return results.displacements, list(results.reactions)
+
+    def _read_batch(self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges) -> Floats:
+        self._note(batch.strain_job(cases, gauges).name)
+        chosen = [cases[index] for index in batch.cases]
+        return gauges.read(self._answer(batch.body.model, chosen).displacements)

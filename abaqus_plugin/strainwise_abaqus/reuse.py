@@ -1,0 +1,59 @@
+"""Solve further cases on a matrix that Abaqus has exported, so that they need no job."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary, WeakMethod
+
+from strainwise.model import LoadCase, Model, kinematics
+from strainwise.solver import Outputs, Results, Stiffness
+from strainwise.solver.builtin.solver import BuiltinSolver, _Assembled
+
+from .deck.original import is_original
+from .inp.vocabulary import ELEMENT_TYPES
+
+MAX_UNKNOWNS = 500_000  # beyond which the matrix's text runs to gigabytes
+_FIVE_PER_NODE = {"S4R5", "S8R5", "S6", "STRI65"}  # their rows are not global rotations
+
+
+def suits_matrix(model: Model, cases: Sequence[LoadCase]) -> bool:
+    """Whether the model loses nothing by being flat, and is worth exporting.
+
+    A mesh that strainwise has refined is not: it is solved only once.
+    """
+    return (
+        all(block.type in ELEMENT_TYPES.keys() - _FIVE_PER_NODE for block in model.blocks)
+        and not any(case.unsupported for case in cases)
+        and not (model.unsupported and is_original(model))
+        and len(kinematics(model).dofs) <= MAX_UNKNOWNS
+    )
+
+
+class _Factorising(BuiltinSolver):
+    def __init__(self, export: Callable[[Model], Stiffness]) -> None:
+        super().__init__()
+        self._export = WeakMethod(export)  # the solver that owns it removes its jobs when dropped
+
+    def stiffness(self, model: Model) -> Stiffness:
+        if model not in self._assembled and (export := self._export()):
+            self._assembled[model] = _Assembled(export(model).matrix)
+        return Stiffness(self._assembled[model].matrix, kinematics(model).dofs)
+
+
+class OnMatrix:
+    """The built-in solver's factorisation, of matrices that the method `export` makes once."""
+
+    def __init__(self, export: Callable[[Model], Stiffness]) -> None:
+        self._solver = _Factorising(export)
+        self._cleared: WeakKeyDictionary[Model, Model] = WeakKeyDictionary()
+
+    def stiffness(self, model: Model) -> Stiffness:
+        return self._solver.stiffness(self.cleared(model))
+
+    def solve(self, model: Model, cases: Sequence[LoadCase], outputs: Outputs) -> Results:
+        return self._solver.solve(self.cleared(model), cases, outputs)
+
+    def cleared(self, model: Model) -> Model:
+        """The model without its list of what lies elsewhere in its deck."""
+        if model.unsupported and model not in self._cleared:
+            self._cleared[model] = replace(model, unsupported=())
+        return self._cleared.get(model, model)

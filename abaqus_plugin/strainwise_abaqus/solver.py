@@ -1,0 +1,276 @@
+"""Abaqus as a strainwise solver."""
+
+import logging
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from strainwise.arrays import Floats, Ints
+from strainwise.errors import InputError, SolverError
+from strainwise.gauges import MICROSTRAIN, MountedGauges
+from strainwise.model import Forces, LoadCase, Model
+from strainwise.progress import doing
+from strainwise.solver import Outputs, Results, Solver, Stiffness
+from strainwise.solver.builtin.plies import ply_results
+from strainwise.solver.checks import Check
+
+from .batches import MOTION, REACTION, Batch, batches, matrix_job, nodal_values
+from .deck.body import Body, Labelling
+from .deck.flat import flat_body
+from .deck.limits import refuse_lost, refuse_nonlinear
+from .deck.original import is_original, original_body
+from .deck.steps import Steps
+from .jobs import MATRIX, Job, Jobs, read_results
+from .launcher import Launcher
+from .logs import read_log
+from .matrix import stiffness_from
+from .mtx import read_mtx
+from .options import Options
+from .reuse import OnMatrix, suits_matrix
+
+_log = logging.getLogger("strainwise.abaqus")
+
+
+class AbaqusSolver:
+    """Runs Abaqus/Standard. `jobs` lists the folder of each job that it has run or found done.
+
+    Parameters
+    ----------
+    command, version
+        The program to start, with any leading arguments; or the release, such as ``"2023"``.
+    time_limit, licence_wait
+        Seconds that a job may run, and may wait for a licence.
+    folder
+        Where jobs are kept, so that a rerun resumes. By default they are temporary.
+    submit
+        If false, jobs are only written, and `JobsPending` is raised until their results are there.
+    reuse_matrix
+        Export a model's matrix once, and solve nodal forces and displacements on it without a job.
+    base_step
+        The step of a nonlinear deck to linearise about.
+    batch
+        The most load cases in one job. By default as many as keep its files to a few hundred MB.
+    """
+
+    name = "abaqus"
+
+    def __init__(
+        self,
+        command: str | Path | Sequence[str] | None = None,
+        version: str | int | None = None,
+        cpus: int = 1,
+        time_limit: float | None = None,
+        licence_wait: float | None = 3600.0,
+        folder: str | Path | None = None,
+        submit: bool = True,
+        reuse_matrix: bool = False,
+        base_step: str | None = None,
+        batch: int | None = None,
+    ) -> None:
+        self.options = Options.checked(
+            command=command,
+            version=version,
+            cpus=cpus,
+            time_limit=time_limit,
+            licence_wait=licence_wait,
+            folder=folder,
+            submit=submit,
+            reuse_matrix=reuse_matrix,
+            base_step=base_step,
+            batch=batch,
+        )
+        self.base_step = self.options.base_step
+        self.jobs: list[Path] = []
+        self._on_matrix = OnMatrix(self._export)
+
+    def command(self) -> Sequence[str]:
+        """The words that start Abaqus."""
+        return self.options.words
+
+    def stiffness(self, model: Model) -> Stiffness:
+        """The matrix that Abaqus exports for the model, written flat."""
+        self._check_linear(model, [])
+        refuse_lost(model, [])
+        return self._on_matrix.stiffness(model)
+
+    def solve(
+        self, model: Model, cases: Sequence[LoadCase], outputs: Outputs | None = None
+    ) -> Results:
+        """Solve all cases, in one job unless they are very many.
+
+        Ply results are recovered from Abaqus's displacements, as the gauges' readings are.
+        """
+        self._check_linear(model, cases)
+        outputs = outputs or Outputs()
+        reuse = self.options.reuse_matrix and not self.base_step and suits_matrix(model, cases)
+        if reuse and all(map(_is_nodal, cases)):
+            refuse_lost(model, cases)
+            return self._on_matrix.solve(model, cases, outputs)
+        displacements = np.empty((len(cases), model.node_count, 6))
+        reactions: dict[int, Floats] = {}
+        original = None if reuse else self._original(model, cases)
+        for batch in batches(model, cases, original, self.options.batch):
+            displacements[batch.cases], own = self._solve_batch(batch, cases)
+            reactions.update(zip(batch.cases, own, strict=True))
+        plies = (
+            () if outputs.plies is None else ply_results(model, cases, displacements, outputs.plies)
+        )
+        return Results(
+            displacements,
+            tuple(reactions[index] for index in range(len(cases)) if outputs.reactions),
+            tuple(plies),
+        )
+
+    def gauge_strains(
+        self, model: Model, cases: Sequence[LoadCase], gauges: MountedGauges
+    ) -> Floats:
+        """Readings (cases, gauges) in microstrain, from the strains in the output database."""
+        self._check_linear(model, cases)
+        readings = np.empty((len(cases), len(gauges.names)))
+        for batch in batches(model, cases, None, self.options.batch):
+            readings[batch.cases] = self._read_batch(batch, cases, gauges)
+        return readings
+
+    def displacements(self, model: Model, path: str | Path, step: str) -> Floats:
+        """(nodes, 6) at the end of a step, or in a load case, of an output database that exists."""
+        path = Path(path).resolve()
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such output database. Check the path.")
+        facts = path.stat()
+        request = {
+            "odb": str(path),
+            "version": [facts.st_size, facts.st_mtime_ns],
+            "frames": [step.rpartition(".")[::2] if _is_load_case(model, step) else [step, ""]],
+            "nodal": MOTION,
+        }
+        arrays = read_results(self._finish(Job("objective", None, request)))
+        if model.on_shell.any() and "UR" not in arrays:
+            raise InputError(f"{path} has no rotations UR, which shells need. Request them too.")
+        return nodal_values(arrays, MOTION, Labelling.of_nodes(model), _meshed(model))[0]
+
+    def solve_full(self, model: Model, case: LoadCase) -> Floats:
+        """The motion (nodes, 6) when a case's nodal forces join the base step, not linearised."""
+        if not self.base_step or not is_original(model):
+            raise InputError("A full solve needs the deck as it was read, and a base_step.")
+        steps, base = Steps(original_body(model, self.base_step)), model.step(self.base_step).forces
+        steps.add_forces(base)  # the base step itself may not have asked for displacements
+        steps.add_forces(
+            Forces(
+                np.append(base.dofs, case.forces.dofs), np.append(base.values, case.forces.values)
+            )
+        )
+        job = Job("full", steps.text, {"frames": steps.frames, "nodal": MOTION})
+        arrays = read_results(self._finish(job))
+        before, after = nodal_values(arrays, MOTION, steps.body.nodes, _meshed(model))
+        return after - before
+
+    def rehearsal(self) -> Solver:
+        """A stand-in that needs no licence, and lists the `jobs` that this solver would run."""
+        from .rehearsal import Rehearsal
+
+        return Rehearsal(self)
+
+    def checks(self) -> Iterator[Check]:
+        """Known answers for what the driver assumes of Abaqus."""
+        from .checks import abaqus_checks
+
+        return abaqus_checks(self)
+
+    def describe(self) -> dict[str, str]:
+        """The release, for the doctor's report. Fails if Abaqus cannot be started."""
+        folder = self.runner.folder
+        folder.mkdir(parents=True, exist_ok=True)
+        self.runner.launcher.run(["information=release"], folder, folder / "release.console")
+        lines = read_log(folder / "release.console").splitlines()
+        named = (line.strip() for line in lines if line.startswith("Abaqus") and "JOB" not in line)
+        return {"release": next(named, "unknown")}
+
+    @cached_property
+    def runner(self) -> Jobs:
+        options, folder = self.options, self.options.folder
+        if folder is None:
+            folder = Path(tempfile.mkdtemp(prefix="strainwise-abaqus-"))
+            weakref.finalize(self, _remove_finished, folder, self.jobs)
+        launcher = Launcher(tuple(self.command()), options.time_limit, options.licence_wait)
+        return Jobs(folder.resolve(), launcher, options.cpus, options.submit)
+
+    def _check_linear(self, model: Model, cases: Sequence[LoadCase]) -> None:
+        if not self.base_step:
+            refuse_nonlinear(model, cases)
+
+    def _original(self, model: Model, cases: Sequence[LoadCase]) -> Body | None:
+        """The user's own deck, if the model is still the one in it and the cases fit it."""
+        if not is_original(model):
+            return None
+        if self.base_step and model.steps and not len(model.driven):  # a submodel has no base
+            return original_body(model, self.base_step)
+        whole = model.unsupported or _supports_are_own(model, cases)
+        return original_body(model) if whole else None
+
+    def _finish(self, job: Job) -> Path:
+        with doing(f"Abaqus job {job.name}"):
+            folder, outcome = self.runner.finish(job)
+        if folder not in self.jobs:
+            self.jobs.append(folder)
+        if outcome.singularity and not self.base_step:
+            raise InputError(
+                f"Abaqus finds the model under-constrained: {outcome.singularity} "
+                "Add a support or a tie there."
+            )
+        if outcome.singularity:  # usual while contact closes, so no proof of a fault
+            _log.warning("Abaqus warns in %s: %s", folder, outcome.singularity)
+        return folder
+
+    def _export(self, model: Model) -> Stiffness:
+        body = flat_body(model)
+        folder = self._finish(matrix_job(body))
+        try:
+            exported = read_mtx(folder / MATRIX)
+        except InputError as error:
+            (folder / MATRIX).unlink()  # so that the next run exports it again
+            raise SolverError(str(error)) from None
+        return stiffness_from(exported, model, body.nodes)
+
+    def _solve_batch(self, batch: Batch, cases: Sequence[LoadCase]) -> tuple[Floats, list[Floats]]:
+        body = batch.body
+        arrays = read_results(self._finish(batch.solve_job(cases)))
+        motion = nodal_values(arrays, MOTION, body.nodes, _meshed(body.model))
+        forces = body.in_nodal_axes(nodal_values(arrays, REACTION, body.nodes))
+        holds = [held for indices, held in batch.steps for _ in indices]
+        reactions = [h.values.T @ f.ravel()[h.dofs] for h, f in zip(holds, forces, strict=True)]
+        return motion[:, : body.model.node_count], reactions
+
+    def _read_batch(self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges) -> Floats:
+        return MICROSTRAIN * read_results(self._finish(batch.strain_job(cases, gauges)))["strains"]
+
+
+def _is_nodal(case: LoadCase) -> bool:
+    return not (len(case.pressure.faces) or case.body_forces) and case.temperature is None
+
+
+def _is_load_case(model: Model, name: str) -> bool:
+    """The reader names a load case step.case. Abaqus allows no full stop in a name."""
+    return "." in name and any(step.name.upper() == name.upper() for step in model.steps)
+
+
+def _meshed(model: Model) -> Ints:
+    return model.nodes_of(np.arange(model.element_count))
+
+
+def _supports_are_own(model: Model, cases: Sequence[LoadCase]) -> bool:
+    """Whether the deck has them already. Others might fall on what its constraints eliminate."""
+    own = {step.supports.key for step in model.steps} | {model.supports.key}
+    return all(case.supports.key in own for case in cases)
+
+
+def _remove_finished(folder: Path, jobs: list[Path]) -> None:
+    """Leave only the jobs that failed, since an error message has pointed to them."""
+    for job in jobs:
+        shutil.rmtree(job, ignore_errors=True)
+    if not any(folder.glob("*/job.console")):
+        shutil.rmtree(folder, ignore_errors=True)

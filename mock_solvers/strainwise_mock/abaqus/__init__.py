@@ -1,0 +1,1 @@
+"""A stand-in for the ``abaqus`` command and its Python modules, solved by the built-in solver."""

@@ -1,0 +1,88 @@
+"""Refuse the decks that Abaqus refuses, and that our forgiving reader would take."""
+
+import re
+
+import numpy as np
+
+from strainwise.arrays import joined
+from strainwise.model import Coupling, Equations, LoadCase, Model, SolidSection, Tie
+from strainwise.model.kinematics import equations
+from strainwise.model.orientation import GLOBAL
+from strainwise_abaqus.inp import Deck, Keyword
+
+from .job import RefusedError
+
+_LONG_LINE = re.compile(r"^(?!\*\*).{257}", re.MULTILINE)
+_ITEMS = {"ELEMENT": 16, "NSET": 16, "ELSET": 16, "EQUATION": 12, "ELASTIC": 8}
+_TABLES = {"NODEPRINT", "ELPRINT", "NODEFILE", "ELFILE"}
+_IN_LOAD_CASE = {"BOUNDARY", "CLOAD", "DLOAD", "DSLOAD", "INERTIARELIEF"}
+_NOT_IN_ABAQUS = {"S6", "S8"}
+
+
+def _refuse(keyword: Keyword, reason: str) -> RefusedError:
+    return RefusedError(f"in keyword *{keyword.title}, line {keyword.line}: {reason}")
+
+
+def check_text(deck: Deck) -> None:
+    """Line lengths, characters and items per line."""
+    for path in deck.files:
+        if _LONG_LINE.search(path.read_text(encoding="utf-8", errors="replace")):
+            raise RefusedError(f"a line of {path.name} is longer than 256 characters")
+    for keyword in deck.keywords:
+        if keyword.name != "HEADING" and not (keyword.written + keyword.content).isascii():
+            raise _refuse(keyword, "keyword and data lines must be ASCII")
+        if len(keyword.parameters.get("NAME", "")) > 80:
+            raise _refuse(keyword, "a name has at most 80 characters")
+        if keyword.name == "ELEMENT" and keyword.option("TYPE") in _NOT_IN_ABAQUS:
+            raise _refuse(keyword, "unknown element type")
+        limit = _ITEMS.get(keyword.name)
+        if limit and re.search(rf"^(?:[^,\n]*,){{{limit}}} *[^,\s]", keyword.content, re.MULTILINE):
+            raise _refuse(keyword, f"a line holds more than {limit} items")
+
+
+def check_step(step: list[Keyword]) -> None:
+    """What may stand in a step with load cases, and that OP=NEW is used throughout or never."""
+    has_cases = any(keyword.name == "LOADCASE" for keyword in step)
+    if has_cases and "PERTURBATION" not in step[0]:
+        raise _refuse(step[0], "load cases need a perturbation step")
+    inside, operations = False, set[str]()
+    for keyword in step:
+        if keyword.name in ("LOADCASE", "ENDLOADCASE"):
+            inside, operations = keyword.name == "LOADCASE", set()
+        elif inside and keyword.name not in _IN_LOAD_CASE:
+            raise _refuse(keyword, "this keyword is not allowed in a load case")
+        elif has_cases and (keyword.name in _TABLES or "HISTORY" in keyword):
+            raise _refuse(keyword, "only field output is available with load cases")
+        elif keyword.name == "BOUNDARY":
+            operations.add(keyword.option("OP", "MOD"))
+            if len(operations) > 1:
+                raise _refuse(keyword, "OP=NEW must be on every *BOUNDARY of the step, or on none")
+
+
+def check_model(model: Model, cases: list[LoadCase]) -> None:
+    """Orientations, and supports on eliminated degrees of freedom."""
+    for block in model.blocks:
+        solid = block.section if isinstance(block.section, SolidSection) else None
+        if solid and not solid.material.isotropic and block.orientation is GLOBAL:
+            raise RefusedError("anisotropic material properties without a local orientation system")
+    by_equation, by_tie = (
+        joined(
+            p.dependent
+            for c in model.constraints
+            if isinstance(c, kind)
+            for p in equations(model, c)
+        )
+        for kind in (Equations, (Tie, Coupling))
+    )
+    if len(np.unique(by_equation)) < len(by_equation):
+        raise RefusedError("a degree of freedom is eliminated by more than one equation")
+    for case in cases:
+        dofs = case.supports.dofs
+        # Abaqus resolves a fixed secondary node by itself, but not one that is moved.
+        clash = np.isin(dofs, by_equation) | (np.isin(dofs, by_tie) & (case.supports.values != 0))
+        if clash.any():
+            node, component = divmod(int(dofs[clash][0]), 6)
+            raise RefusedError(
+                f"degree of freedom {component + 1} of {model.describe_node(node)} has been "
+                "eliminated by a constraint, and cannot have a boundary condition"
+            )
