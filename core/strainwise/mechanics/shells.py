@@ -23,6 +23,7 @@ from .integrand import Integrand, symmetric_gradient
 # conditioned, and for the 3-node triangle it cures locking (Lyly, Stenberg and Vihinen, 1993).
 TRIANGLE_SHEAR_RELIEF = 0.05
 _LEAST_SHEAR_RELIEF = 1e-5
+_HOURGLASS = 1e-6
 _DRILLING_PER_BENDING = 0.02
 _DRILLING_PER_MEMBRANE = 1e-3
 
@@ -193,12 +194,18 @@ def shell_integrand(block: Block, cells: Floats) -> Integrand:
         area / (_DRILLING_PER_BENDING * section.bending)
         + 1 / (_DRILLING_PER_MEMBRANE * section.abd[2, 2])
     )
+    penalty = np.sqrt(drilling)[:, None, None] * _drilling_rows(block, cells)
+    if shape is QUAD8:
+        # A lone element has motions that its 2 x 2 points miss. They show at its centre.
+        hidden = shell_strains(block, cells, shape.centre[None])[:, 0] - strains.mean(axis=1)
+        rows = np.linalg.cholesky(section.abd).T @ hidden[:, :6]
+        penalty = np.hstack([penalty, np.sqrt(_HOURGLASS * np.abs(area))[:, None, None] * rows])
     return Integrand(
         section,
         strains,
         np.where(folded, -weights, weights),
         _bubbles(block, cells, rule.points, at) if shape is QUAD4 else None,
-        np.sqrt(drilling)[:, None, None] * _drilling_rows(block, cells),
+        penalty,
     )
 
 

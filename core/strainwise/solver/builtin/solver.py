@@ -54,8 +54,12 @@ class BuiltinSolver:
         """The model's stiffness matrix."""
         _refuse(model, [])
         if model not in self._assembled:
-            self._assembled[model] = _Assembled(assemble(model))
+            self._assembled[model] = _Assembled(self.assemble(model))
         return Stiffness(self._assembled[model].matrix, kinematics(model).dofs)
+
+    def assemble(self, model: Model) -> Sparse:
+        """The matrix on the independent degrees of freedom. A subclass may get it elsewhere."""
+        return assemble(model)
 
     def solve(
         self, model: Model, cases: Sequence[LoadCase], outputs: Outputs | None = None
