@@ -111,6 +111,7 @@ class Loading:
     acceleration: tuple[Value, ...] = (0.0, 0.0, 0.0)
     reference: float = 0.0
     time: float = 0.0
+    adding: bool = False
     name: str = ""
     lacks: dict[str, Unsupported] = field(default_factory=dict)
 

@@ -45,7 +45,18 @@ def _nodal_load(db: Database, command: Command) -> None:
     value = _value(command, 2)
     for node in _nodes(db, command, 4):
         for component in components:
-            loads[node, component] = value
+            old = loads.get((node, component), 0.0) if db.loading.adding and not held else None
+            loads[node, component] = (
+                value if old is None else sum(map(db.loading.value, (old, value)))
+            )
+
+
+@HANDLERS.on("FCUM")
+def _accumulate(db: Database, command: Command) -> None:
+    _only(command, 0, "", "REPL", "ADD")
+    if command.real(1, 1) != 1:
+        raise LackingError("with a factor")
+    db.loading.adding = command.word(0) == "ADD"
 
 
 @HANDLERS.on("DDELE", "FDELE")

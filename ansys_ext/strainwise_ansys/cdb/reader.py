@@ -37,7 +37,12 @@ def read_cdb(path: str | Path) -> Model:
     """
     deck = Interpreter()
     deck.read(Path(path))
-    model, cases = build(deck, Path(path).name)
+    return model_of(deck, Path(path).name)
+
+
+def model_of(deck: Interpreter, name: str) -> Model:
+    """The model that the commands so far have made."""
+    model, cases = build(deck, name)
     return replace(
         model,
         supports=cases.supports(deck.initial or deck.db.loading).at_rest,

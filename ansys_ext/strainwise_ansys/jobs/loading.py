@@ -1,0 +1,178 @@
+"""Jobs that solve cases or export the stiffness matrix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from strainwise.arrays import Ints, joined
+from strainwise.errors import InputError, suggest
+from strainwise.model import Forces, LoadCase, Model
+
+from ..cdb.frames import fitted_frames
+from ..cdb.layout import Layout
+from ..cdb.load_writer import LoadWriter
+from ..cdb.source import Source, source_of
+from ..cdb.text import component
+from .job import JOBNAME, Job
+from .opening import listed, opening, own_layout, replay
+
+MOST_CASES = 1000  # the number of result sets that every release allows
+_PLIES = "STRAINWISE_PLIES"
+_INERTIA = ("OMEGA", "DOMEGA", "CGOMGA", "DCGOMG", "CGLOC")  # they name no node or element
+_STATIC = ("FINISH", "/SOLU", "ANTYPE,STATIC,NEW", "NLGEOM,OFF", "EQSLV,SPARSE", "NSUBST,1,1,1")
+_PERTURBATION = (
+    *("FINISH", "/SOLU", "ANTYPE,STATIC,RESTART,,,PERTURB"),
+    *("PERTURB,STATIC,AUTO,CURRENT,PARKEEP", "SOLVE,ELFORM", "ALLSEL,ALL"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """A job whose last result sets are those of the cases with the numbers in `cases`."""
+
+    job: Job
+    cases: list[int]
+    loads: LoadWriter
+
+
+def batches(
+    model: Model, cases: Sequence[LoadCase], plies: Ints | None, base_step: str | None
+) -> Iterator[Batch]:
+    """As few jobs as the cases allow. Cases on the same supports follow each other."""
+    base = base_number(model, cases, base_step)
+    plain = [n for n, case in enumerate(cases) if not _lacks(case, base_step)]
+    for number in sorted(set(range(len(cases))) - set(plain)):
+        yield _special(model, cases[number], number, plies)
+    alike: dict[bytes, list[int]] = {}
+    for number in plain:
+        alike.setdefault(cases[number].supports.key, []).append(number)
+    together = fitted_frames([cases[number].supports for number in plain], {}) is not None
+    for group in [joined(alike.values()).tolist()] if together else alike.values():
+        for start in range(0, len(group), MOST_CASES):
+            chosen = group[start : start + MOST_CASES]
+            own = [cases[number] for number in chosen]
+            job, loads = (
+                _static(model, own, plies) if base is None else _perturbed(model, own, plies, base)
+            )
+            yield Batch(job, chosen, loads)
+
+
+def _lacks(case: LoadCase, base_step: str | None) -> list:
+    return [lack for lack in case.unsupported if not (base_step and lack.name.startswith("NLGEOM"))]
+
+
+def base_number(model: Model, cases: Sequence[LoadCase], base_step: str | None) -> int | None:
+    """The step to linearise about. A submodel has none: it is linear, and its boundary driven."""
+    source = source_of(model)
+    nonlinear = [lack for case in cases for lack in case.unsupported if "NLGEOM" in lack.name]
+    nonlinear += source.nonlinear if source else ()
+    if nonlinear and not base_step:
+        raise InputError(
+            f"{model.name} is nonlinear, and strainwise superposes loads:"
+            f"{listed(list(dict.fromkeys(nonlinear)))}Name the step to linearise about, with "
+            'base_step = "NAME" under [solver].'
+        )
+    if not (base_step and source and source.describes(model) and model.steps):
+        return None
+    names = [step.name for step in model.steps]
+    if base_step.upper() not in map(str.upper, names):
+        raise InputError(
+            f"{model.name} has no base step '{base_step}'. {suggest(base_step, names)}"
+        )
+    return model.steps.index(model.step(base_step))
+
+
+def _component(layout: Layout, plies: Ints | None) -> list[str]:
+    return list(component(_PLIES, "ELEM", layout.elements[plies])) if _any(plies) else []
+
+
+def _any(plies: Ints | None) -> bool:
+    return plies is not None and len(plies) > 0
+
+
+def _requests(plies: Ints | None) -> list[str]:
+    items = ["NSOL,LAST", "RSOL,LAST"] + [
+        f"{i},LAST,{_PLIES}" for i in ("EPEL", "STRS") if _any(plies)
+    ]
+    return [f"OUTRES,{item}" for item in ("ERASE", "ALL,NONE", *items)]
+
+
+def _job(commands: list[str], *suffixes: str) -> Job:
+    return Job("\n".join(["/NOPR", *commands, "FINISH", "/GOPR"]), suffixes)
+
+
+def _solves(loads: LoadWriter, cases: Sequence[LoadCase]) -> list[str]:
+    return [command for case in cases for command in (*loads.case(case), "SOLVE")]
+
+
+def _static(
+    model: Model, cases: Sequence[LoadCase], plies: Ints | None, extra: Sequence[str] = ()
+) -> tuple[Job, LoadWriter]:
+    start = opening(model, [case.supports for case in cases])
+    loads = LoadWriter(start.layout)
+    commands = [*start.commands, *_component(start.layout, plies), *_STATIC, *_requests(plies)]
+    return _job([*commands, *extra, *_solves(loads, cases)], "rst"), loads
+
+
+def _through(source: Source, step: int, plies: Ints | None, *settings: str) -> list[str]:
+    """Solve the user's own steps, up to and including number `step`."""
+    commands = [*replay(source, 0), *_component(own_layout(source), plies), "FINISH", "/SOLU"]
+    for number in range(step + 1):
+        commands += replay(source, number) if number else settings
+        commands += [*_requests(plies), "SOLVE"]
+    return commands
+
+
+def _perturbed(
+    model: Model, cases: Sequence[LoadCase], plies: Ints | None, base: int
+) -> tuple[Job, LoadWriter]:
+    source = source_of(model)
+    assert source is not None
+    for case in cases:
+        if case.temperature is not None or case.supports.key != model.steps[base].supports.key:
+            raise InputError(
+                f"{model.name}: case '{case.name}' has a temperature or other supports than the "
+                "base step, so it cannot be linearised about it. Remove that from the study."
+            )
+    loads = LoadWriter(own_layout(source))
+    commands = [*_through(source, base, plies, "RESCONTROL,LINEAR,ALL,LAST"), *_PERTURBATION]
+    return _job([*commands, *_requests(plies), *_solves(loads, cases)], "rstp"), loads
+
+
+def _special(model: Model, case: LoadCase, number: int, plies: Ints | None) -> Batch:
+    """A case with loads that only MAPDL understands."""
+    source = source_of(model)
+    if source and source.describes(model) and case in model.steps:
+        job = _job(_through(source, model.steps.index(case), plies), "rst")
+        return Batch(job, [number], LoadWriter(own_layout(source)))
+    places = {lack.place for lack in case.unsupported}
+    record = source.deck.record if source else []
+    own = [c for c in record if c.name in _INERTIA and (c.place in places or c.name == "CGLOC")]
+    if not places <= {command.place for command in own}:
+        raise InputError(
+            f"Case '{case.name}' has loads that hold only in the model as it was read:"
+            f"{listed(case.unsupported)}Replace them by forces, pressures or temperatures at nodes."
+        )
+    job, loads = _static(model, [case], plies, [command.text for command in own])
+    return Batch(job, [number], loads)
+
+
+def full_job(model: Model, case: LoadCase, base_step: str | None) -> tuple[Job, Layout]:
+    """The base step, and then one more in which the case's nodal forces join it."""
+    source, base = source_of(model), base_number(model, [case], base_step)
+    if source is None or base is None:
+        raise InputError("A full solve needs the deck as it was read, and a base_step.")
+    loads, count = LoadWriter(own_layout(source)), model.node_count
+    written = LoadCase(
+        case.name, model.supports[joined([])], Forces.from_vector(case.forces.vector(count))
+    )
+    added = ["ALLSEL,ALL", "FCUM,ADD", *loads.case(written), "SOLVE"]
+    return _job([*_through(source, base, None), *added], "rst"), loads.layout
+
+
+def matrix_job(model: Model, base_step: str | None) -> tuple[Job, Layout]:
+    """Assemble without supports, and write the matrix as text with its map of equations."""
+    base_number(model, [], base_step)
+    start = opening(model, [])
+    export = [f"FILE,{JOBNAME},full", f"HBMAT,{JOBNAME},hb,,ASCII,STIFF,NO,YES"]
+    commands = [*start.commands, *_STATIC, "WRFULL,1", "SOLVE", "FINISH", "/AUX2", *export]
+    return _job(commands, "hb", "mapping"), start.layout

@@ -1,0 +1,186 @@
+"""The model part of a job: the user's own commands where possible, otherwise written anew."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from strainwise.arrays import Ints, joined
+from strainwise.errors import InputError
+from strainwise.model import Block, Model, Supports, Unsupported, node_dofs
+
+from ..apdl import Database
+from ..apdl.vocabulary import DEFINITIONS, MESH_BOUND, PROCESSORS
+from ..cdb.frames import Frames, fitted_frames
+from ..cdb.layout import Layout
+from ..cdb.mesh_writer import MeshWriter, element_block
+from ..cdb.source import Source, source_of
+from ..cdb.text import line
+from ..library import CONTACTS, SHELLS, SLOTS, element_number, has_rotations, key_options, type_name
+
+_SAME_PLACE = 1e-6  # of the model's extent
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """`commands` end in /PREP7."""
+
+    layout: Layout
+    commands: list[str]
+
+
+def listed(lacks: Sequence[Unsupported]) -> str:
+    return "".join(f"\n  {lack}" for lack in lacks[:20]) + "\n"
+
+
+def opening(model: Model, supports: Sequence[Supports]) -> Opening:
+    """The unloaded model, with nodal axes that suit the supports."""
+    source = source_of(model)
+    if source and source.describes(model):
+        layout = own_layout(source)
+        frames = fitted_frames(supports, layout.frames)
+        if frames is not None and all(layout.frames.get(n) is axes for n, axes in frames.items()):
+            return Opening(layout, [*replay(source, 0), *_unloaded(source.deck.db)])
+    if source:
+        return _Copy(source, model).opening(supports)
+    if model.unsupported:
+        raise InputError(
+            f"{model.name} is no ANSYS model, and this cannot be translated for MAPDL:"
+            f"{listed(model.unsupported)}Use the solver that the deck was written for."
+        )
+    layout = Layout(model, _frames(model, supports, {}))
+    return Opening(layout, ["/PREP7", *MeshWriter(layout).commands()])
+
+
+def _frames(model: Model, supports: Sequence[Supports], given: Frames) -> Frames:
+    if (frames := fitted_frames(supports, given)) is None:
+        raise InputError(
+            f"{model.name} holds one node's translations and rotations in different axes, which "
+            "MAPDL cannot do. Use the same axes for both."
+        )
+    return frames
+
+
+def own_layout(source: Source) -> Layout:
+    """The deck's model as the deck itself numbers and turns it."""
+    db, labels = source.deck.db, source.model.node_labels
+    index = dict(zip(labels.tolist(), range(len(labels)), strict=True))
+    frames = {index[label]: axes for label, axes in db.nodal_axes.items() if label in index}
+    return Layout(source.model, frames, _dofs(db, source.foreign, index), db.loading.reference)
+
+
+def _dofs(db: Database, elements: Sequence[int], index: dict[int, int]) -> Ints:
+    return joined(
+        node_dofs(
+            joined([[index[node] for node in element.nodes if node]]),
+            6 if has_rotations(db.types[element.type].number) else 3,
+        )
+        for element in map(db.elements.__getitem__, elements)
+    )
+
+
+def replay(source: Source, step: int) -> list[str]:
+    """The user's commands that lead from the step before up to the solution of step number `step`.
+
+    Those of the first step end in /PREP7, with results stored for every ply.
+    """
+    deck = source.deck
+    ends = [0, *(each.position for each in deck.steps)] if deck.steps else [0, len(deck.record)]
+    record = deck.record[ends[step] : ends[step + 1]]
+    commands = [command.text for command in record]
+    if step:
+        return commands + ["/SOLU"] * any(command.name in PROCESSORS for command in record)
+    stored = [
+        line("KEYOPT", key, 8, 2 if kind.number in SHELLS else 1)
+        for key, kind in deck.db.types.items()
+        if kind.number in (*SHELLS, 190) or (kind.number in SLOTS and kind.options.get(3) == 1)
+    ]
+    return [*commands, "FINISH", "/PREP7", *stored]
+
+
+def _unloaded(db: Database) -> Iterator[str]:
+    """Remove the loads. All materials then start to expand at the reference temperature."""
+    reference = db.loading.reference
+    yield from ("ALLSEL,ALL", "CSYS,0", "LSCLEAR,ALL", line("TREF", reference))
+    yield line("BFUNIF", "TEMP", reference)
+    for number, material in db.materials.items():
+        if "REFT" in material.properties:
+            yield line("MP", "REFT", number, reference)
+
+
+class _Copy:
+    """A part or an edited copy of a deck's model, with what passes through from the deck."""
+
+    def __init__(self, source: Source, model: Model) -> None:
+        self.source, self.model, self.db = source, model, source.deck.db
+        whole = source.model
+        at = np.minimum(np.searchsorted(whole.node_labels, model.node_labels), whole.node_count - 1)
+        gap = np.abs(whole.coordinates[at] - model.coordinates).max(axis=1)
+        same = (whole.node_labels[at] == model.node_labels) & (gap <= _SAME_PLACE * whole.extent)
+        nodes = np.flatnonzero(same)
+        self.index = dict(zip(model.node_labels[nodes].tolist(), nodes.tolist(), strict=True))
+
+    def opening(self, supports: Sequence[Supports]) -> Opening:
+        db, deck, carried = self.db, self.source.deck, self._carried()
+        if bound := [lack for lack, command in deck.lacks.items() if _is_mesh_bound(command.name)]:
+            raise self._refusal(f"these commands hold only in the whole model:{listed(bound)}")
+        nodes = {node for label in carried for node in db.elements[label].nodes}
+        given = {self.index[node]: db.nodal_axes[node] for node in nodes & db.nodal_axes.keys()}
+        frames = _frames(self.model, supports, given)
+        layout = Layout(self.model, frames, _dofs(db, carried, self.index), db.loading.reference)
+        taken = max(10, *db.types, *db.materials, *db.sections, *db.reals, *db.systems)
+        unknown, end = set(deck.lacks.values()), deck.steps[0].position if deck.steps else None
+        passed = [c.text for c in deck.record[:end] if c.name in DEFINITIONS or c in unknown]
+        mesh = MeshWriter(layout, taken, self._options).commands()
+        first = int(layout.elements.max(initial=0)) + self.model.node_count + 1  # above any anchor
+        foreign = [
+            (label, (e.mat, e.type, e.real, e.secnum, e.esys), self._labels(layout, e.nodes))
+            for label, e in enumerate(map(db.elements.__getitem__, carried), first)
+        ]
+        return Opening(layout, ["/PREP7", *passed, *mesh, *element_block(foreign), *_unloaded(db)])
+
+    def _labels(self, layout: Layout, nodes: tuple[int, ...]) -> list[int]:
+        return [node and int(layout.nodes[self.index[node]]) for node in nodes]
+
+    def _options(self, block: Block) -> dict[int, int]:
+        """The user's key options, if the block still has the user's element."""
+        original = self.db.elements.get(int(block.labels[0]))
+        if original and block.type == type_name(self.db.types[original.type].number):
+            stored = key_options(block).get(8, 0)
+            if element_number(block) == self.db.types[original.type].number:
+                return self.db.types[original.type].options | {8: stored}
+        return key_options(block)
+
+    def _carried(self) -> list[int]:
+        """The foreign elements inside. Those that only touch the cut act through the boundary."""
+        db, carried = self.db, []
+        if not self.source.foreign:
+            return []
+        inner = self.index.keys() - {
+            node
+            for block in self.source.model.blocks
+            for nodes in self.source.model.node_labels[block.nodes].tolist()
+            if not all(node in self.index for node in nodes)
+            for node in nodes
+        }
+        for label in self.source.foreign:
+            nodes, number = (
+                set(db.elements[label].nodes) - {0},
+                db.types[db.elements[label].type].number,
+            )
+            if inner.isdisjoint(nodes):
+                continue
+            if not nodes <= self.index.keys() or number in CONTACTS:
+                raise self._refusal(f"element {label}, a {type_name(number)}, cannot be cut out. ")
+            carried.append(label)
+        return carried
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(
+            f"A region of {self.source.model.name} cannot be given to MAPDL: {reason}"
+            "Choose another region, or give it as a model file of its own under [region]."
+        )
+
+
+def _is_mesh_bound(name: str) -> bool:
+    return name in (*MESH_BOUND, "CE", "CP", "CERIG", "EMODIF", "NROTAT", "NMODIF", "N")

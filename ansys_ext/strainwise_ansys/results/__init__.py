@@ -1,0 +1,1 @@
+"""Read what MAPDL has written."""

@@ -1,0 +1,127 @@
+"""Start MAPDL through PyMAPDL, or connect to the one that the user has named."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from strainwise.errors import SolverError
+
+from ..jobs import Job
+from .listing import check_start, check_unlocked
+from .live import run_job, talking
+from .processes import end_children_in, interrupt_on_termination
+
+_START_LIMIT = 45  # seconds
+
+
+def installed_executable() -> str:
+    """The MAPDL that PyMAPDL is set up for, or the newest one installed."""
+    paths = import_module("ansys.tools.common.path")
+    found = os.environ.get("PYMAPDL_MAPDL_EXEC") or paths.get_saved_application_path("mapdl")
+    if not found:
+        with suppress(ValueError, RuntimeError, FileNotFoundError):
+            found = paths.find_mapdl()[0]
+    if not found:
+        raise SolverError(
+            'MAPDL was not found on this computer. Give command = "PATH/TO/ansys252" under '
+            "[solver], or ip and port of a running one."
+        )
+    return found
+
+
+def connect(ip: str, port: int, transport: str | None) -> Any:
+    """A client of a running MAPDL, whose database stays as it is."""
+    client = import_module("ansys.mapdl.core")
+    try:
+        return client.launch_mapdl(
+            start_instance=False,
+            ip=ip,
+            port=port,
+            transport_mode=transport,
+            clear_on_connect=False,
+            cleanup_on_exit=False,
+            loglevel="CRITICAL",
+        )
+    except Exception as error:
+        raise SolverError(
+            f"No MAPDL answers at {ip}, port {port}: {error}\n"
+            "Check that it runs there, and that transport under [solver] is the one it uses."
+        ) from None
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def _this_computer() -> Iterator[None]:
+    """PyMAPDL would start MAPDL here, and then connect to the address in its environment."""
+    address = os.environ.pop("PYMAPDL_IP", None)
+    try:
+        yield
+    finally:
+        if address is not None:
+            os.environ["PYMAPDL_IP"] = address
+
+
+@dataclass
+class Launcher:
+    """One MAPDL, working in `home`, serves all jobs. It ends at `close` or at the first failure."""
+
+    executable: str
+    home: Path
+    cpus: int
+    transport: str | None
+    _mapdl: Any = None
+    _cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def run(self, job: Job, folder: Path) -> None:
+        try:
+            self._mapdl = self._mapdl or self._start()
+            advice = f"Its output is in {self.home}. Run again to resume from the finished jobs."
+            with talking(self._mapdl, advice):
+                run_job(self._mapdl, job, folder)
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self) -> Any:
+        client, executable = import_module("ansys.mapdl.core"), self.executable
+        lock, console = self.home / "file.lock", self.home / "console.out"
+        check_unlocked(lock)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self._cleanup.callback(interrupt_on_termination())
+        self._cleanup.callback(lock.unlink, missing_ok=True)
+        self._cleanup.callback(end_children_in, self.home)
+        try:
+            with _this_computer():
+                return client.launch_mapdl(
+                    executable,
+                    str(self.home),
+                    start_instance=True,
+                    port=_free_port(),
+                    nproc=self.cpus,
+                    additional_switches="-smp",
+                    transport_mode=self.transport,
+                    mapdl_output=str(console),
+                    timeout=_START_LIMIT,
+                    loglevel="CRITICAL",
+                )
+        except Exception as error:
+            for output in (console, *self.home.glob("*.out"), *self.home.glob("*.err")):
+                check_start(output)
+            raise SolverError(
+                f"MAPDL did not start: {error}\nIts output is in {console}."
+            ) from None
+
+    def close(self) -> None:
+        mapdl, self._mapdl = self._mapdl, None
+        with self._cleanup, suppress(Exception):
+            if mapdl is not None:
+                mapdl.exit(force=True)

@@ -1,0 +1,1 @@
+"""A stand-in for MAPDL and DPF. It interprets APDL and solves with the built-in solver."""
