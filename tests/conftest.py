@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,32 @@ def read(tmp_path):
         return read_model(tmp_path / name)
 
     return write_and_read
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the command line as a user does, and check its exit status."""
+
+    def call(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "strainwise", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def tab(shared):
+    return shared / "specimens/tab"
+
+
+@pytest.fixture(scope="session")
+def tab_run(tab, tmp_path_factory):
+    """The folder of the sandwich specimen's run, uncalibrated. Copy it before changing it."""
+    import strainwise
+
+    folder = tmp_path_factory.mktemp("tab")
+    strainwise.run(tab / "study.toml", folder)
+    return folder

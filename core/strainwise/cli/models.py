@@ -88,6 +88,10 @@ def _headlines(summary: dict[str, Any]) -> list[str]:
     for name, figures in summary.get("qualification", {}).items():
         size = f"{figures['a90_95']:.3g}" if figures["a90_95"] else "beyond the study's diameters"
         lines.append(f"Model-assisted a90/95, {name} ({summary['units']}): {size}")
+    if worst := summary.get("margin", {}).get("worst"):
+        lines.append(
+            "Highest ISF of the envelope: {isf:.3f} in {place}, by {criterion}".format(**worst)
+        )
     return lines
 
 

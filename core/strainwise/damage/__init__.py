@@ -2,7 +2,7 @@
 
 from .kinds import DamageType, Kind
 from .library import Library
-from .remesh import force_changes, reading_changes, remesh
+from .remesh import force_response, reading_changes, remesh
 from .signatures import damage_library, gauge_clearance, search_sites
 from .sites import gauged_faces
 
@@ -11,7 +11,7 @@ __all__ = [
     "Kind",
     "Library",
     "damage_library",
-    "force_changes",
+    "force_response",
     "gauge_clearance",
     "gauged_faces",
     "reading_changes",

@@ -52,7 +52,7 @@ def coupon(stack: Stack, radius: float, layers: int, edge: Floats | None = None)
     levels = (
         np.interp(np.arange(2 * len(bounds) - 1) / 2, np.arange(len(bounds)), bounds) * stack.depth
     )
-    coordinates = np.concatenate([surface + [0, 0, level] for level in levels])
+    coordinates = np.concatenate([surface + level * np.eye(3)[2] for level in levels])
     count, last = len(flat), len(levels) - 1
     labels = np.arange(len(quads)) + 1
     blocks = [Block("S8R", QUAD8, quads, labels, stack.wall)]

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
 from ..gauges import Gauge, mount
 from ..mechanics import Sheet
-from ..model import Forces, LoadCase, Model, node_dofs
+from ..model import LoadCase, Model, node_dofs
 from ..reduction import Submodel
 from ..sampling import Instrumented
 from .kinds import DamageType
@@ -111,25 +111,14 @@ def reading_changes(
     return readings[1] - readings[0]
 
 
-def force_changes(
-    part: Instrumented, gauges: Sequence[Gauge], meshes: tuple[Submodel, Submodel]
-) -> Floats:
-    """The same for a unit force on each global degree of freedom, (6 nodes, gauges).
-
-    By reciprocity this takes one solve per gauge, however many forces there are.
-    """
-    model, boundary, inner = part.chain.model, [], []
-    for submodel in meshes:
-        chain = replace(part.chain, submodel=submodel)
-        local = chain.reciprocal(mount(submodel.model, gauges).rows, chain.at_masters(part.outer))
-        boundary.append(local.influence @ chain.drive)
-        inner.append(submodel.spread.T @ local.displacements.reshape(len(gauges), -1).T)
-    cases = [
-        LoadCase("boundary", part.chain.supports, Forces.from_vector(row))
-        for row in boundary[1] - boundary[0]
-    ]
-    outer = part.chain.solve_global(cases).reshape(len(gauges), 6 * model.node_count).T
-    return outer + inner[1] - inner[0]
+def force_response(part: Instrumented, gauges: Sequence[Gauge], mesh: Submodel) -> Floats:
+    """(6 global nodes, gauges): its difference between two meshes is what `reading_changes` gives
+    for a unit force on each degree of freedom, at one solve per gauge."""
+    chain = replace(part.chain, submodel=mesh)
+    local = chain.reciprocal(mount(mesh.model, gauges).rows, chain.at_masters(part.outer))
+    fields = chain.reciprocal_global(local), local.displacements
+    outer, inner = (field.reshape(len(gauges), -1).T for field in fields)
+    return outer + mesh.spread.T @ inner
 
 
 def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> Model:

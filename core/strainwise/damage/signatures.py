@@ -62,7 +62,7 @@ def damage_library(
     reciprocal = _reciprocal_features(part, gauges, search, cloud, count, diameters[0])
     strains = features(model, walls.faces, cloud, count, loads.displacements, loads.temperature)
     values = np.concatenate([reciprocal, strains], axis=2)
-    kinds = _representatives(centres, diameters[1] / 2)
+    kinds = representatives(centres, diameters[1] / 2)
     polarisations = {
         k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
     }
@@ -139,7 +139,7 @@ def _reciprocal_features(
     return features(model, walls.faces, cloud, count, field)
 
 
-def _representatives(points: Points, radius: float) -> Ints:
+def representatives(points: Points, radius: float) -> Ints:
     """For each point, one of a few stacks that answers damage nearly as its own does."""
     present, inverse = np.unique(points.stack_of, return_inverse=True)
     traits = np.array([points.stacks[index].traits(radius) for index in present])

@@ -107,7 +107,7 @@ def find_sites(
     pitch = max(diameters[0] / 2, np.sqrt(area / most))
     near = KDTree(centres[is_searched]).query(centres)[0] <= diameters[1] / 2 + size
     sheet = Sheet(model, walls.faces[near])
-    positions, areas, hosts = _spread(sheet, pitch)
+    positions, areas, hosts = spread(sheet, pitch)
     found = sheet.locate(positions)
     middles = [
         (g.shape.functions(g.shape.centre) @ model.coordinates[g.nodes]) for g in sheet.groups
@@ -120,7 +120,7 @@ def find_sites(
     return Sites(cloud, searched, _free_edges(model, walls, held, cloud[searched]), pitch)
 
 
-def _spread(sheet: Sheet, pitch: float) -> tuple[Floats, Floats, Ints]:
+def spread(sheet: Sheet, pitch: float) -> tuple[Floats, Floats, Ints]:
     """Evenly spaced points on each facet, with their areas and their facet."""
     positions, areas, hosts = [], [], []
     for group, start in zip(sheet.groups, sheet.starts, strict=False):

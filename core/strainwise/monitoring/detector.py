@@ -24,6 +24,7 @@ from .windows import Windows
 RECORD_SHARE = 0.8  # of the false alarms of a record; the rest is for damage that comes late
 _LEAST_LOAD = 0.08  # of the envelope's root-mean-square
 _FAULT_ODDS = 0.1  # of a failing gauge against damage
+_SUBSETS_KEPT = 32
 _JUMP = 8.0  # standard deviations
 _OTHER_LOAD_ODDS = {False: 0.1, True: 100.0}  # against damage; by whether the load looks outside
 _MISFIT_RATE = 1e-4
@@ -58,12 +59,21 @@ class Detector:
     settings: Settings
     baseline: Windows | None = None
 
-    def take(self, gauges: Ints) -> Detector:
-        """The detector for some of the gauges."""
-        baseline = self.baseline and self.baseline.take(gauges)
-        return Detector(
-            self.response.take(gauges), self.library.take(gauges), self.settings, baseline
-        )
+    @cached_property
+    def _subsets(self) -> dict[bytes, Detector]:
+        return {}
+
+    def subset(self, working: Bools) -> Detector:
+        """The detector for the `working` gauges. The last few are remembered."""
+        if working.all():
+            return self
+        if (key := working.tobytes()) not in self._subsets:
+            if len(self._subsets) >= _SUBSETS_KEPT:
+                del self._subsets[next(iter(self._subsets))]
+            gauges = np.flatnonzero(working)
+            parts = self.response.take(gauges), self.library.take(gauges), self.settings
+            self._subsets[key] = Detector(*parts, self.baseline and self.baseline.take(gauges))
+        return self._subsets[key]
 
     @cached_property
     def frame(self) -> Frame:

@@ -18,7 +18,6 @@ from .verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED
 from .windows import Windows
 
 LEAST_GAUGES = 3
-_SUBSETS_KEPT = 32
 
 
 class LikelihoodJudge:
@@ -26,7 +25,6 @@ class LikelihoodJudge:
 
     def __init__(self, detector: Detector) -> None:
         self._whole = detector
-        self._subsets: dict[bytes, Detector] = {}
         self._records: dict[bytes, Record] = {}
         self._record = Verdict(0, "undecided", LOAD_TOO_LOW)
 
@@ -74,15 +72,6 @@ class LikelihoodJudge:
             for rows in groups(np.unique(faulty[which], axis=0, return_inverse=True)[1].ravel())
         ]
 
-    def _detector(self, working: Bools) -> Detector:
-        if working.all():
-            return self._whole
-        if (key := working.tobytes()) not in self._subsets:
-            if len(self._subsets) >= _SUBSETS_KEPT:
-                del self._subsets[next(iter(self._subsets))]
-            self._subsets[key] = self._whole.take(np.flatnonzero(working))
-        return self._subsets[key]
-
     def _judged(
         self, windows: Windows, which: Ints, working: Bools
     ) -> Iterator[tuple[int, Verdict, tuple[Evidence, int] | None]]:
@@ -91,7 +80,10 @@ class LikelihoodJudge:
                 (index, Verdict(0, "undecided", TOO_FEW_GAUGES), None) for index in which.tolist()
             )
             return
-        detector, own = self._detector(working), windows.select(which).take(np.flatnonzero(working))
+        detector, own = (
+            self._whole.subset(working),
+            windows.select(which).take(np.flatnonzero(working)),
+        )
         evidence = detector.gather(own)
         for place, verdict in enumerate(
             detector.judge(evidence, detector.outside(own), detector.window_alarm)
@@ -104,7 +96,7 @@ class LikelihoodJudge:
         """The one gauge that causes nearly all of an unexplained window's scatter, if there is one."""
         if verdict.reason not in (UNEXPLAINED, OUTSIDE_ENVELOPE):
             return ()
-        detector = self._detector(working)
+        detector = self._whole.subset(working)
         return detector.scattering(windows.select(np.array([index])).take(np.flatnonzero(working)))
 
     def _with_record(
@@ -118,7 +110,7 @@ class LikelihoodJudge:
             else:
                 parts = Evidence.join([source[place : place + 1] for source, place in sources])
             if (key := working.tobytes()) not in self._records:
-                self._records[key] = Record(self._detector(working))
+                self._records[key] = Record(self._whole.subset(working))
             after |= zip(
                 alike.tolist(),
                 self._records[key].add(parts, [verdicts[i] for i in alike]),

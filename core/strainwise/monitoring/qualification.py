@@ -95,7 +95,9 @@ def _smallest(detector: Detector, gains: Floats) -> Floats:
         )
         estimates.append((np.abs(np.log(scaled)), diameter * scaled))
     misses, sizes = np.swapaxes(estimates, 0, 1)
-    return np.take_along_axis(sizes, misses.argmin(axis=0)[None], axis=0)[0]
+    misses[~library.possible[::2]] = np.inf
+    found = np.take_along_axis(sizes, misses.argmin(axis=0)[None], axis=0)[0]
+    return np.minimum(found, np.maximum(2 * library.clearance, library.diameters[0] / 4))
 
 
 def hit_miss_fit(diameters: Floats, hits: Floats) -> tuple[Floats, float, float]:

@@ -41,11 +41,14 @@ class Search:
 
     `slopes` is (pairs, hypotheses). Sizes are equally likely on a logarithmic scale, and places by
     area. `probes` are the hypotheses of the middle size, whose diameter is `probe_diameter`.
+    `sizes` and `sites` index each hypothesis in the library.
     """
 
     slopes: Floats
     probes: Ints
     probe_diameter: float
+    sizes: Ints
+    sites: Ints
 
     @classmethod
     def of(cls, belief: Belief, library: Library) -> Search:
@@ -59,8 +62,11 @@ class Search:
         possible = library.possible[sizes, sites]
         sizes, sites = sizes[possible], sites[possible]
         middle = np.unique(sizes)[len(np.unique(sizes)) // 2]
-        slopes = belief.shifts(library.signatures[sizes, sites]).T.astype(np.float32, order="C")
-        return cls(slopes, np.flatnonzero(sizes == middle), float(library.diameters[middle]))
+        slopes = np.multiply(*in_steps(belief.shifts(library.signatures[sizes, sites]).T))
+        slopes = slopes.astype(np.float32, order="C")
+        return cls(
+            slopes, np.flatnonzero(sizes == middle), float(library.diameters[middle]), sizes, sites
+        )
 
     def weigh(self, whitened: Whitened, rate: float) -> Weighed:
         """Weigh each entry of the evidence, for a test at the false-alarm `rate`."""
@@ -105,6 +111,12 @@ class Search:
         """The diameter that is found nine times in ten where a probe has this `energy`."""
         needed = (_deviations(rate) + ndtri(0.9)) ** 2
         return self.probe_diameter * (needed / np.maximum(energy, 1e-30)) ** 0.25
+
+
+def in_steps(slopes: Floats) -> tuple[Floats, Floats]:
+    """Each column as 16-bit whole numbers times a power of two, which is how a device stores it."""
+    steps = np.exp2(np.ceil(np.log2(np.abs(slopes).max(axis=0) / 32767 + 1e-30)))
+    return np.round(slopes / steps), steps
 
 
 def _deviations(rate: float) -> float:

@@ -55,7 +55,7 @@ def _fields(data: Mapping[str, Any], view: View) -> Picture:
     objective, fitted, cells = data["objective"], data["fitted"], data["cells"]
     strain = 3 + int(np.abs(objective[:, 3:]).max(axis=0).argmax())
     pairs = {
-        f"normal displacement [{view.length_unit}]": (
+        f"deflection [{view.length_unit}]": (
             objective[:, :3] @ view.axes[2],
             fitted[:, :3] @ view.axes[2],
         ),

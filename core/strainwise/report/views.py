@@ -58,7 +58,8 @@ class View:
         **style: Any,
     ) -> Any:
         """Draw facets (n, 4, 3) back to front, coloured by `values` or `colours`."""
-        order = np.argsort(cells.mean(axis=1) @ self.axes[2], kind="stable")
+        depth = cells.mean(axis=1) @ self.axes[2]
+        order = np.argsort(np.round(depth / (1e-4 * np.ptp(cells))), kind="stable")
         if values is not None:
             style |= {"array": values[order], "edgecolors": "face"}
         if colours is not None:
@@ -126,6 +127,7 @@ class View:
         seen &= (cells.mean(axis=1) @ self.axes[2]).argsort().argsort() >= len(
             cells
         ) - 4 * _MOST_CELLS
+        seen = np.flatnonzero(seen)[np.argsort(geometry["search"][seen], kind="stable")]
         self.cells(
             axes,
             cells[seen],

@@ -24,6 +24,12 @@ class Fields:
     displacements: Floats
     temperature: Floats
 
+    @classmethod
+    def of(cls, displacements: Floats, cases: Sequence[LoadCase]) -> Fields:
+        none = np.zeros(displacements.shape[1])
+        rises = [none if case.temperature is None else case.temperature for case in cases]
+        return cls(displacements, np.array(rises).reshape(displacements.shape[:2]))
+
 
 @dataclass(frozen=True, eq=False)
 class Instrumented:
@@ -57,7 +63,7 @@ class Instrumented:
         """The global and the local fields of `cases`."""
         whole, local = self.chain.solve(cases)
         inner = [self.chain.submodel.localise(case) for case in cases]
-        return _fields(whole, cases), _fields(local, inner)
+        return Fields.of(whole, cases), Fields.of(local, inner)
 
     def read(self, local: Fields) -> Floats:
         """Readings (states, gauges) in microstrain."""
@@ -66,12 +72,6 @@ class Instrumented:
             nearest = KDTree(self.chain.submodel.model.coordinates).query(self.gauges.positions)[1]
             readings -= MICROSTRAIN * self.expansion * local.temperature[:, nearest]
         return readings
-
-
-def _fields(displacements: Floats, cases: Sequence[LoadCase]) -> Fields:
-    none = np.zeros(displacements.shape[1])
-    rises = [none if case.temperature is None else case.temperature for case in cases]
-    return Fields(displacements, np.array(rises).reshape(displacements.shape[:2]))
 
 
 def _mixed(weights: Floats, fields: Fields) -> Fields:
@@ -156,7 +156,7 @@ class VariationSource:
         """The submodel under the objective's inner loads, with its boundary held."""
         chain = self.part.chain
         local = chain.solve_local(np.zeros((1, len(chain.masters))), [self.objective])
-        return _fields(local, [chain.submodel.localise(self.objective)])
+        return Fields.of(local, [chain.submodel.localise(self.objective)])
 
     @cached_property
     def unit_readings(self) -> Floats:

@@ -12,7 +12,6 @@ from ..arrays import Floats, Ints, Sparse
 from ..gauges import Gauge
 from ..model import Forces, LoadCase, Material, Model
 from ..sampling import Envelope, Instrumented, LoadModes, Tolerances, healthy_response
-from ..sampling.sources import _fields
 from ..strength import Rules, Sums, Survey, footprints, with_footprints
 from .stations import stations
 
@@ -120,8 +119,8 @@ def solve_units(problem: LoadProblem) -> UnitLoads:
     def watch(job: Sequence[LoadCase], displacements: Floats) -> None:
         local = chain.solve_local(chain.at_masters(displacements), job)
         fields = (
-            _fields(displacements, job),
-            _fields(local, list(map(chain.submodel.localise, job))),
+            Fields.of(displacements, job),
+            Fields.of(local, list(map(chain.submodel.localise, job))),
         )
         modes = LoadModes(np.eye(len(job)), np.eye(len(job)), *fields)
         response = healthy_response(problem.part, problem.gauges, modes, problem.tolerances)

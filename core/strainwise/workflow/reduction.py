@@ -19,7 +19,7 @@ from ..study.schema import EigenvectorsTable
 from .setup import Setup
 
 _UNASKED_MASTERS = 4000  # up to which the eigenvectors are found though nothing needs them
-_DECKS_AT_ONCE = 1000
+_DECKS_AT_ONCE = 4000
 _ERROR_COUNTS = 12
 
 

@@ -47,8 +47,9 @@ def _solver(study: Study, chosen: str | Solver | None, jobs: Path | None) -> Sol
         return name
     meant = (study.solver.name or name).removeprefix("mock-") == name.lower().removeprefix("mock-")
     options = dict(study.solver.model_extra or {}) if meant and chosen != "builtin" else {}
-    if jobs and "folder" in inspect.signature(solver_class(name)).parameters:
-        options.setdefault("folder", jobs)
+    for key, value in (("folder", jobs), ("reuse_matrix", True)):
+        if jobs and key in inspect.signature(solver_class(name)).parameters:
+            options.setdefault(key, value)
     return get_solver(name, **options)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from ..arrays import Floats, across
-from ..damage import Library, force_changes, reading_changes, remesh
+from ..damage import Library, force_response, reading_changes, remesh
 from ..errors import InputError
 from ..gauges import Gauge
 from ..model import Material
@@ -74,10 +74,8 @@ class Specimen:
         setup, envelope, parts = self.setup, self.envelope, []
         meshes = remesh(setup.part, setup.search, setup.damage, centre, diameter)
         if envelope.forces:
-            parts.append(
-                envelope.unit_forces(setup.model.node_count)
-                @ force_changes(setup.part, setup.gauges, meshes)
-            )
+            intact, damaged = (force_response(setup.part, setup.gauges, mesh) for mesh in meshes)
+            parts.append(envelope.unit_forces(setup.model.node_count) @ (damaged - intact))
         if envelope.scaled:
             whole = setup.chain.solve_global(envelope.cases)
             parts.append(reading_changes(setup.part, setup.gauges, meshes, envelope.cases, whole))
