@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, dot, joined, length, unit
+from ..arrays import Floats, dot, joined, unit
 from .elements import normals
 from .model import Model
 
@@ -23,9 +23,12 @@ def with_directors(model: Model, given: Floats | None = None) -> Model:
     nodes = joined(block.nodes for block in shells)
     parts = [normals(b.shape, model.coordinates[b.nodes], b.shape.nodes) for b in shells]
     own = joined(parts, float).reshape(-1, 3)
-    # A collapsed corner has no normal of its own.
-    centre = [np.repeat(unit(part.sum(axis=1)), part.shape[1], axis=0) for part in parts]
-    own = np.where((length(own) > 0.5)[:, None], own, np.concatenate(centre))
+    # A collapsed or straight corner has no normal of its own, only rounding error.
+    middles = [normals(b.shape, model.coordinates[b.nodes], b.shape.centre[None]) for b in shells]
+    centre = np.concatenate(
+        [np.repeat(m[:, 0], b.nodes.shape[1], axis=0) for m, b in zip(middles, shells, strict=True)]
+    )
+    own = np.where((dot(own, centre) > 0.5)[:, None], own, centre)
     at_node = sparse.csr_array((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)))
     pairs = (at_node @ at_node.T).tocoo()
     cosine = dot(own[pairs.row], own[pairs.col])
