@@ -6,6 +6,7 @@ import shutil
 from abaqusConstants import OFF
 
 import abaqus
+import caeModules  # noqa: F401  (without a window, `mdb` has no Job until this is imported)
 
 from .core import StrainwiseError, deck_of, model_of
 

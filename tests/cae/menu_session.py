@@ -1,5 +1,5 @@
 """Go through every entry of the menu, in one of Abaqus's Pythons, and print what was seen."""
-# ruff: noqa: PTH, UP
+# ruff: noqa: PTH110, PTH118, PTH123, PTH208, UP031
 
 import json
 import os

@@ -48,12 +48,16 @@ def without_window(folder, script):
 
 
 def test_the_script_in_the_manual_runs(tmp_path):
+    """With a shorter last action. The menu's test covers the full run."""
     install(tmp_path / "abaqus_plugins")
     manual = (Path(__file__).parents[2] / "docs/abaqus-cae.md").read_text(encoding="utf-8")
     script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
-    done = without_window(tmp_path, script.replace('"abaqus"', '"builtin"'))
+    done = without_window(
+        tmp_path, script.replace('"abaqus"', '"builtin"').replace(".run(", ".export_matrix(")
+    )
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "plate-run/report.html").is_file()
+    assert "Gauges in the study: 6." in done.stdout
+    assert (tmp_path / "plate-run/stiffness.npz").is_file()
 
 
 def test_a_deck_of_the_user_takes_no_picks_and_a_lost_core_is_named(tmp_path):
