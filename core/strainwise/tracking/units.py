@@ -11,7 +11,7 @@ from scipy import sparse
 from ..arrays import Floats, Ints, Sparse
 from ..gauges import Gauge
 from ..model import Forces, LoadCase, Material, Model
-from ..sampling import Envelope, Instrumented, LoadModes, Tolerances, healthy_response
+from ..sampling import Envelope, Fields, Instrumented, LoadModes, Tolerances, healthy_response
 from ..strength import Rules, Sums, Survey, footprints, with_footprints
 from .stations import stations
 
