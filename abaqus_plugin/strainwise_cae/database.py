@@ -3,10 +3,10 @@
 import os
 import shutil
 
+import caeModules  # noqa: F401  (gives `mdb` its Job in scripts without a window)
 from abaqusConstants import OFF
 
 import abaqus
-import caeModules  # noqa: F401  (without a window, `mdb` has no Job until this is imported)
 
 from .core import StrainwiseError, deck_of, model_of
 

@@ -5,11 +5,24 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, dot, joined, unit
-from .elements import normals
+from ..arrays import Floats, dot, joined, length, unit
+from .elements import Block, area_vectors
 from .model import Model
 
 SMOOTH = np.cos(np.radians(20))  # the angle up to which Abaqus, too, averages normals
+_STRAIGHT = 0.01  # area at a corner, per area at the centre, below which it has no normal
+
+
+def _own_normals(block: Block, coordinates: Floats) -> Floats:
+    """Each element's normal at each of its nodes, (elements * nodes, 3).
+
+    A collapsed or straight corner has only rounding error for one, and takes that of the centre.
+    """
+    cells = coordinates[block.nodes]
+    own = area_vectors(block.shape, cells, block.shape.nodes)
+    centre = area_vectors(block.shape, cells, block.shape.centre[None])
+    sound = (dot(unit(own), unit(centre)) > 0.5) & (length(own) > _STRAIGHT * length(centre))
+    return unit(np.where(sound[..., None], own, centre)).reshape(-1, 3)
 
 
 def with_directors(model: Model, given: Floats | None = None) -> Model:
@@ -21,14 +34,7 @@ def with_directors(model: Model, given: Floats | None = None) -> Model:
     if not shells:
         return model
     nodes = joined(block.nodes for block in shells)
-    parts = [normals(b.shape, model.coordinates[b.nodes], b.shape.nodes) for b in shells]
-    own = joined(parts, float).reshape(-1, 3)
-    # A collapsed or straight corner has no normal of its own, only rounding error.
-    middles = [normals(b.shape, model.coordinates[b.nodes], b.shape.centre[None]) for b in shells]
-    centre = np.concatenate(
-        [np.repeat(m[:, 0], b.nodes.shape[1], axis=0) for m, b in zip(middles, shells, strict=True)]
-    )
-    own = np.where((dot(own, centre) > 0.5)[:, None], own, centre)
+    own = np.concatenate([_own_normals(block, model.coordinates) for block in shells])
     at_node = sparse.csr_array((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)))
     pairs = (at_node @ at_node.T).tocoo()
     cosine = dot(own[pairs.row], own[pairs.col])
