@@ -158,6 +158,7 @@ def _based(solver: AbaqusSolver) -> Pair:
     options = solver.options.model_dump()
     options.update(base_step="Pull", folder=solver.runner.folder)
     based = type(solver)(**options)
+    based.jobs = solver.jobs
     pull = model.step("Pull")
     case = replace(pull, forces=Forces(pull.forces.dofs, 3 * pull.forces.values))
     found = [based.solve(model, [case]).displacements[0], based.solve_full(model, case)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 import shutil
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,8 @@ from .logs import CONSOLE, Outcome, State, judge, read_log
 NAME = "job"
 MATRIX, RESULTS = f"{NAME}_STIF1.mtx", "results.npz"
 _READ = ("python", "odb_reader.py", "request.json", RESULTS)
+_VALUE = re.compile(r"(?<=, )-?\d\.\S*$", re.MULTILINE)
+_ROUNDING = 1e-7
 
 
 class JobsPending(SolverError):
@@ -85,6 +88,8 @@ class Jobs:
     def finish(self, job: Job) -> tuple[Path, Outcome]:
         """Do what is left to do of a job. Returns its folder, and how the analysis ended."""
         folder = self.folder / job.name
+        if not self.submit and not folder.exists():
+            folder = self._written_before(job) or folder
         with _locked(folder):
             outcome = Outcome(State.COMPLETED)
             product = folder / (MATRIX if job.request is None else RESULTS)
@@ -99,11 +104,21 @@ class Jobs:
                 raise SolverError(f"Abaqus completed the job in {folder}, but wrote no {MATRIX}.")
         return folder, outcome
 
+    def _written_before(self, job: Job) -> Path | None:
+        """Threads round differently from run to run, which must not orphan a job that is away."""
+        request = {"odb": f"{NAME}.odb", **(job.request or {})}
+        for path in self.folder.glob(f"{job.kind}-*/request.json") if job.deck else ():
+            deck = path.with_name(f"{NAME}.inp")
+            alike = path.read_text() == json.dumps(request) and deck.is_file()
+            if alike and _same_but_for_rounding(deck.read_text("utf-8"), job.deck or ""):
+                return path.parent
+        return None
+
     def _analyse(self, job: Job, folder: Path, before: Outcome) -> Outcome:
         if not self.submit:
             if before.state in (State.FAILED, State.INPUT_ERROR):
                 raise SolverError(f"The Abaqus job in {folder} {before}")
-            raise self._pending(job)
+            raise self._pending(job, folder)
         _clear(folder)
         self.write(job)
         try:
@@ -117,16 +132,18 @@ class Jobs:
 
     def _read(self, job: Job, folder: Path) -> None:
         if not self.submit:
-            raise self._pending(job)
+            raise self._pending(job, folder)
         self.write(job)
         self.launcher.run(_READ, folder, folder / "reader.console")
         if not (folder / RESULTS).is_file():
             said = "\n  ".join(read_log(folder / "reader.console").strip().splitlines()[-3:])
             raise SolverError(f"Abaqus could not read the output database for {folder}:\n  {said}")
 
-    def _pending(self, job: Job) -> JobsPending:
+    def _pending(self, job: Job, folder: Path) -> JobsPending:
+        if folder.name == job.name:
+            self.write(job)
         return JobsPending(
-            f"The job in {self.write(job)} is waiting for Abaqus. Run its run.sh or run.bat where "
+            f"The job in {folder} is waiting for Abaqus. Run its run.sh or run.bat where "
             "there is a licence, bring the folder back, and repeat this command."
         )
 
@@ -141,6 +158,25 @@ def _locked(folder: Path) -> Iterator[None]:
         raise SolverError(
             f"Another strainwise command is running the job in {folder}. Wait for it to end."
         ) from None
+
+
+def _same_but_for_rounding(first: str, second: str) -> bool:
+    """Whether two decks differ only in the last digits of their supports' and forces' values."""
+    keywords = [deck.split("\n*") for deck in (first, second)]
+    if len(keywords[0]) != len(keywords[1]):
+        return False
+    for pair in zip(*keywords, strict=True):
+        if pair[0] == pair[1]:
+            continue
+        if (
+            not pair[0].startswith(("BOUNDARY", "CLOAD"))
+            or len({_VALUE.sub("", k) for k in pair}) > 1
+        ):
+            return False
+        old, new = (np.array(_VALUE.findall(keyword), dtype=float) for keyword in pair)
+        if np.abs(old - new).max() > _ROUNDING * np.abs(old).max():
+            return False
+    return True
 
 
 def _clear(folder: Path) -> None:

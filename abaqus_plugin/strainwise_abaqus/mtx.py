@@ -138,7 +138,7 @@ def _substructure(text: str, kind: str) -> Exported:
     for position, *components in changes:
         per_node[position - 1 :] = [np.array(components)] * (len(labels) - position + 1)
     nodes, values = np.repeat(labels, list(map(len, per_node))), _numbers(entries[1])
-    if "UNSYM" in element[1]:  # column by column, as *MATRIX reads it
+    if "UNSYM" in element[1] and kind.upper() != "MASS":  # by columns, as *MATRIX reads it
         matrix = values.reshape(len(nodes), len(nodes)).T
     else:
         matrix = np.zeros((len(nodes), len(nodes)))

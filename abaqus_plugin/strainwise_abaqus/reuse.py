@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary, WeakMethod
 
+from strainwise.arrays import Sparse
 from strainwise.model import LoadCase, Model, kinematics
 from strainwise.solver import Outputs, Results, Stiffness
-from strainwise.solver.builtin.solver import BuiltinSolver, _Assembled
+from strainwise.solver.builtin import BuiltinSolver
 
 from .deck.original import is_original
 from .inp.vocabulary import ELEMENT_TYPES
@@ -33,10 +34,10 @@ class _Factorising(BuiltinSolver):
         super().__init__()
         self._export = WeakMethod(export)  # the solver that owns it removes its jobs when dropped
 
-    def stiffness(self, model: Model) -> Stiffness:
-        if model not in self._assembled and (export := self._export()):
-            self._assembled[model] = _Assembled(export(model).matrix)
-        return Stiffness(self._assembled[model].matrix, kinematics(model).dofs)
+    def assemble(self, model: Model) -> Sparse:
+        export = self._export()
+        assert export is not None
+        return export(model).matrix
 
 
 class OnMatrix:

@@ -60,7 +60,9 @@ def find_frames(odb, wanted):
     for step, case in wanted:
         key = _native(step).upper()
         if key not in steps:
-            raise ReadError("it has no step '{}', only: {}".format(key, ", ".join(steps.values())))
+            raise ReadError(
+                "it has no step '{}', only: {}".format(key, ", ".join(sorted(steps.values())))
+            )
         if key not in known:
             known[key] = _frames_by_case(odb.steps[steps[key]])
         if _native(case).upper() not in known[key]:

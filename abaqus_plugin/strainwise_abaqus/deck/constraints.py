@@ -104,8 +104,8 @@ def _tie_lines(model: Model, tie: Tie, nodes: Ints, elements: Ints, names: Names
     """Only the nodes that are bonded are listed, so the tolerance just has to reach them all."""
     bonded = [bond for bond in bonds(model, tie) if len(bond.nodes)]
     reach = max(float(np.max(length(bond.gap) + 0.01 * bond.size)) for bond in bonded)
-    name = names.new(tie.name)
-    secondary, main = names.new(f"{name}-SECONDARY"), names.new(f"{name}-MAIN")
+    name = names.new(tie.name, "TIE")
+    secondary, main = (names.new(f"{name}-{role}", "NSET") for role in ("SECONDARY", "MAIN"))
     yield f"*NSET, NSET={secondary}"
     yield from wrapped(nodes[joined(bond.nodes for bond in bonded)].tolist())
     yield from (f"*SURFACE, TYPE=NODE, NAME={secondary}", f"{secondary},")

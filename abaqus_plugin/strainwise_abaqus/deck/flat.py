@@ -49,7 +49,7 @@ def _set_lines(model: Model, nodes: Ints, elements: Ints, names: Names) -> Itera
     ):
         for name, members in sets.items():
             if len(members) and not name.rpartition(".")[2].startswith("_"):
-                yield f"*{kind}, {kind}={names.new(name)}"
+                yield f"*{kind}, {kind}={names.new(name, kind)}"
                 yield from wrapped(labels[members].tolist())
 
 

@@ -13,7 +13,7 @@ from strainwise.model import LoadCase, Model, Unsupported
 from ..inp import Deck, Keyword
 from ..inp.outline import outline
 from ..inp.vocabulary import MATERIAL_OPTIONS
-from .passed import keywords_behind, unknown_loads
+from .passed import is_nlgeom, keywords_behind, unknown_loads
 
 _LINEAR_OPTIONS = {"ELASTIC", "DENSITY", "EXPANSION", "PIEZOELECTRIC"}
 _ELASTIC_UNTIL_LOADED = {
@@ -28,14 +28,13 @@ def _listed(entries: Sequence[Unsupported]) -> str:
 
 def refuse_nonlinear(model: Model, cases: Sequence[LoadCase]) -> None:
     """Contact, NLGEOM and nonlinear materials need a state to be linearised about."""
-    entries = dict.fromkeys([*model.unsupported, *(u for c in cases for u in c.unsupported)])
     nonlinear = [
         entry
-        for entry, keyword in keywords_behind(model, entries).items()
+        for entry, keyword in keywords_behind(model, model.unsupported).items()
         if keyword.name in MATERIAL_OPTIONS - _LINEAR_OPTIONS
         or keyword.name in ("CONTACT", "CONTACTPAIR")
-        or entry.name.endswith("NLGEOM")
     ]
+    nonlinear += dict.fromkeys(filter(is_nlgeom, (u for case in cases for u in case.unsupported)))
     if nonlinear:
         raise InputError(
             f"{model.name} is nonlinear, and strainwise superposes loads:{_listed(nonlinear)}\n"

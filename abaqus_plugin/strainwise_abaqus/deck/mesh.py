@@ -97,7 +97,7 @@ def block_lines(model: Model, nodes: Ints, elements: Ints, names: Names) -> Iter
                 f"elastic section, or leave it out of the region. The deck has:{lacking}"
             )
         for material in block.section.materials:
-            materials[material] = materials.get(material) or names.new(material.name)
+            materials[material] = materials.get(material) or names.new(material.name, "MATERIAL")
         labels, name = elements[start : start + len(block)], names.new(block.instance or "PART")
         if len(block):
             yield from element_lines(element_type(block), name, labels, nodes[block.nodes])

@@ -27,6 +27,11 @@ def keywords_behind(model: Model, entries: Iterable[Unsupported]) -> dict[Unsupp
             "Solve it with the program that it was made for."
         )
     at = {keyword.unsupported().place: keyword for keyword in model.source.keywords}
+    if foreign := [entry for entry in entries if entry.place not in at]:
+        raise InputError(
+            f"strainwise cannot carry {foreign[0]} over into {model.name}. Choose the region by "
+            "elements or a box instead of by a deck of its own."
+        )
     return {entry: at[entry.place] for entry in entries}
 
 
@@ -47,13 +52,16 @@ def _comments(path: Path, _modified: int) -> set[int]:
     return {number for number, line in enumerate(lines, 1) if line.lstrip().startswith("**")}
 
 
+def is_nlgeom(entry: Unsupported) -> bool:
+    return entry.name == "*STEP, NLGEOM"
+
+
 def unknown_loads(model: Model, case: LoadCase) -> dict[Unsupported, Keyword]:
-    """What a case lacks, apart from NLGEOM. Anything but a load is refused."""
-    found = {}
-    for entry, keyword in keywords_behind(model, case.unsupported).items():
-        if keyword.name in _LOADS:
-            found[entry] = keyword
-        elif keyword.name != "STATIC" and not entry.name.endswith("NLGEOM"):
+    """What a case lacks, apart from how its step is solved. Anything but a load is refused."""
+    entries = [e for e in case.unsupported if not (is_nlgeom(e) or e.name.startswith("*STATIC"))]
+    found = keywords_behind(model, entries)
+    for entry, keyword in found.items():
+        if keyword.name not in _LOADS:
             raise InputError(
                 f"The case '{case.name}' has {entry}, which cannot stand in a linear static step. "
                 "Choose another step, or give its results as the objective."

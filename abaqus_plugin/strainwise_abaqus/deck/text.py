@@ -28,13 +28,14 @@ class Names:
     """Hands out names that Abaqus accepts, unique in any letter case, close to the user's."""
 
     def __init__(self) -> None:
-        self._taken: set[str] = set()
+        self._taken: set[tuple[str, str]] = set()
 
-    def new(self, wish: str) -> str:
+    def new(self, wish: str, kind: str = "ELSET") -> str:
+        """A name that nothing else of this `kind` has."""
         stem = re.sub(r"[^A-Za-z0-9_-]", "_", wish)[:_NAME_LENGTH]
         stem = stem if stem[:1].isalpha() else f"N{stem}"
         name, number = stem, 1
-        while name.upper() in self._taken:
+        while (kind, name.upper()) in self._taken:
             name = f"{stem}-{(number := number + 1)}"
-        self._taken.add(name.upper())
+        self._taken.add((kind, name.upper()))
         return name

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from strainwise.errors import InputError
 from strainwise.model import LoadCase, Unsupported
-from strainwise.solver import Outputs
+from strainwise.solver import Outputs, Results
 from strainwise.solver.builtin import BuiltinSolver
 from strainwise_abaqus.inp import Deck, Keyword, read_deck, read_inp
 from strainwise_abaqus.inp.outline import outline
@@ -60,14 +62,7 @@ class Analysis:
                 continue
             large = large or step[0].option("NLGEOM", "NO") != "NO"
             requests = [k for k in step if k.name.endswith("OUTPUT")] or requests
-            try:
-                plain = [replace(c, unsupported=self._lacking(c.unsupported)) for c in cases]
-                results = self._solver.solve(self._model, plain, Outputs(reactions=True))
-            except InputError as error:
-                if "under-constrained" not in str(error):
-                    raise
-                self.warnings.append(f"solver problem. Numerical singularity: {error}")
-                continue
+            results = self._solve(cases)
             fields = database.nodal_fields(_variables(requests, "NODEOUTPUT"), cases, results)
             if _variables(requests, "ELEMENTOUTPUT") & {"E", "LE"}:
                 strain = "LE" if large and "PERTURBATION" not in step[0] else "E"
@@ -75,6 +70,18 @@ class Analysis:
             names = [keyword.value("NAME") for keyword in step if keyword.name == "LOADCASE"]
             database.add_step(name, names, fields)
         database.save(job.with_name(f"{job.name}.odb"))
+
+    def _solve(self, cases: list[LoadCase]) -> Results:
+        """A singular model only earns a warning, and gets nonsense for results."""
+        plain = [replace(case, unsupported=self._lacking(case.unsupported)) for case in cases]
+        try:
+            return self._solver.solve(self._model, plain, Outputs(reactions=True))
+        except InputError as error:
+            if "under-constrained" not in str(error):
+                raise
+            self.warnings.append(f"solver problem. Numerical singularity: {error}")
+        motion = np.full((len(cases), self._model.node_count, 6), 1e9)
+        return Results(motion, tuple(np.zeros(len(case.supports)) for case in cases))
 
 
 def _variables(requests: list[Keyword], kind: str) -> set[str]:

@@ -51,7 +51,7 @@ def check_step(step: list[Keyword]) -> None:
             inside, operations = keyword.name == "LOADCASE", set()
         elif inside and keyword.name not in _IN_LOAD_CASE:
             raise _refuse(keyword, "this keyword is not allowed in a load case")
-        elif has_cases and (keyword.name in _TABLES or "HISTORY" in keyword):
+        elif has_cases and keyword.name in _TABLES:
             raise _refuse(keyword, "only field output is available with load cases")
         elif keyword.name == "BOUNDARY":
             operations.add(keyword.option("OP", "MOD"))
