@@ -32,6 +32,8 @@ units = "mm-N"
 [gauges]
 drift = 0.0
 single = [{", ".join(f'{{name = "G{n}", position = [{x}, 0, 1], direction = [1, 0, 0]}}' for n, x in enumerate(GAUGES))}]
+[damage]
+diameter = [3, 4]
 [readings]
 unit = "um/m"
 [[loads]]

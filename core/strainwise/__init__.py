@@ -20,6 +20,7 @@ _EXPORTS = {
     "solver": "Solver get_solver",
     "strength": "laminate_constants",
     "study": "Study load_study",
+    "workflow.exporting": "export",
     "workflow.running": "run",
     "workflow.setup": "prepare",
     "workflow.solving": "init inspect solve strains",

@@ -1,6 +1,7 @@
 """The whole chain on a cantilever strip, against beam theory."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,10 @@ import pytest
 
 import strainwise
 import strip
-from strainwise.tracking import Status
+from c_builds import build
+from strainwise.tracking import Status, fit_estimator, simulate, solve_units, train_network
+from strainwise.workflow.exporting import export
+from strainwise.workflow.strengths import StrengthSetup
 from strainwise.workflow.tracking import load_tracker, track
 
 FORCES, POSITIONS = np.array([2.0, 7.0, 5.0, 8.0]), np.array([112.0, 147.3, 171.0, 198.0])
@@ -178,3 +182,43 @@ def test_the_command(run, tmp_path):
 def test_faults_of_the_study(tmp_path, old, new, message):
     with pytest.raises(strainwise.InputError, match=message):
         strainwise.strains(strip.write_study(tmp_path, strip.STUDY.replace(old, new)))
+
+
+def test_one_gauge_and_only_an_objective_step(tmp_path):
+    loads = strip.STUDY[strip.STUDY.index("[[loads]]") : strip.STUDY.index("[[fatigue]]")]
+    study = strip.STUDY.replace(loads, '[objective]\nstep = "Weight"\n')
+    study = re.sub(r"}, \{name = \"G1.*", "}]", study)
+    strainwise.run(strip.write_study(tmp_path, study), tmp_path / "run")
+    found = load_tracker(tmp_path / "run").estimate(strip.readings([-1], [200])[:, :1])
+    assert found.sizes[0] == pytest.approx([0.5], rel=1e-3)
+    assert found.isf == pytest.approx([strip.stress(1, 200) / strip.YIELD], rel=1e-3)
+    export(tmp_path / "run", tmp_path / "c")
+    assert build(tmp_path / "c").count("passed") == 2
+
+
+def test_more_gauges_than_components(tmp_path):
+    places = np.linspace(12.5, 187.5, 36)
+    rows = "".join(f"F{n},{x},0,1,1,0,0\n" for n, x in enumerate(places))
+    (tmp_path / "fibre.csv").write_text("name,x,y,z,dx,dy,dz\n" + rows)
+    study = re.sub("single = .*", 'file = "fibre.csv"', strip.STUDY)
+    units = solve_units(
+        StrengthSetup(strainwise.prepare(strip.write_study(tmp_path, study))).problem
+    )
+    rng = np.random.default_rng(0)
+    estimator = fit_estimator(simulate(units, units.readings[:, :0], rng), 2.0, rng)
+    values = 1e6 * strip.stress(FORCES[:, None], POSITIONS[:, None], places) / strip.MODULUS
+    values[0, 20] += 300
+    found = estimator.estimate(values)
+    assert found.status.tolist() == [Status.UNEXPLAINED, Status.OK, Status.OK, Status.OK]
+    assert found.isf[1:] == pytest.approx(
+        strip.stress(FORCES, POSITIONS)[1:] / strip.YIELD, rel=0.01
+    )
+
+
+def test_the_search_over_hidden_units_finds_what_a_function_needs():
+    inputs = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    few, enough = train_network(
+        inputs, np.sin(6 * inputs[:, 0]) + inputs[:, 1] ** 2, [3, 9], starts=1
+    )
+    assert enough.rmse < 0.01 < few.rmse
+    assert enough.validation_error < few.validation_error

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .common import AsJson, Folder, Readings, Unit
+from .common import AsJson, Folder, Output, Readings, Unit
 
 
 def track(
@@ -62,4 +62,18 @@ def track(
         )
 
 
-COMMANDS: list[Callable[..., None]] = [track]
+def export(
+    folder: Folder,
+    output: Output,
+    format: Annotated[str, typer.Option(help="c or onnx.")] = "c",
+) -> None:
+    """Write the monitor for a device into a folder: as C99, or its networks as ONNX."""
+    from ..workflow import exporting
+
+    result = exporting.export(folder, output, format)
+    print(*result.files, sep="\n")
+    for part, (constants, working) in result.memory.items():
+        print(f"{part}: {constants:,} bytes of constants, {working:,} of working memory")
+
+
+COMMANDS: list[Callable[..., None]] = [track, export]

@@ -41,7 +41,7 @@ criteria = ["max-stress", "max-strain", "tsai-wu"]
 hidden_units = 9  # of the paper's network; "search" tries 3 to 20
 
 [[strength.materials]]
-name = "Woven"
+name = "MAT1"  # the woven ply, under the name that it has in both decks
 tension = [200, 200, 12.5]
 compression = [125, 125, 42.5]
 shear = [30, 16, 16]
@@ -57,7 +57,7 @@ direction = [0, -1, 0]
 
 # The paper has no S-N curve. This one only shows the form: [cycles, stress amplitude].
 [[fatigue]]
-material = "Woven"
+material = "MAT1"
 component = "11"
 curve = [[1e3, 90], [1e7, 45]]
 """
@@ -77,7 +77,12 @@ def gauge_table() -> str:
 def files(size: float = PITCH / 4) -> dict[str, str]:
     """The example's files by name, with elements of up to `size` along the span."""
     deck = panel_deck(size=size)
-    return {"panel.inp": deck, "gauges.csv": gauge_table(), "study.toml": _STUDY}
+    return {
+        "panel.inp": deck,
+        "panel.cdb": _as_cdb(deck),
+        "gauges.csv": gauge_table(),
+        "study.toml": _STUDY,
+    }
 
 
 def _as_cdb(deck: str) -> str:

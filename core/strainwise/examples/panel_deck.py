@@ -139,7 +139,7 @@ def _mesh(rib: Rib, size: float) -> Iterator[str]:
 
 
 _MATERIAL = """\
-*MATERIAL, NAME=Woven
+*MATERIAL, NAME=MAT1
 *ELASTIC, TYPE=ENGINEERING CONSTANTS
 64700., 64700., 7171., 0.04, 0.34, 0.34, 4000., 2662.
 2662.
@@ -163,7 +163,7 @@ def panel_deck(rib: Rib | None = None, size: float = PITCH / 4) -> str:
     }
     for name, (angles, offset) in layups.items():
         lines.append(f"*SHELL SECTION, ELSET={name}, COMPOSITE, ORIENTATION=Span, OFFSET={offset}")
-        lines += [f"{PLY}, 3, Woven, {angle}." for angle in angles]
+        lines += [f"{PLY}, 3, MAT1, {angle}." for angle in angles]
     lines.append(_MATERIAL)
     for name in rib.steps:
         lines += [f"*STEP, NAME={name}", "*STATIC", "*CLOAD, OP=NEW"]

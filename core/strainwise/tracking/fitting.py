@@ -12,7 +12,7 @@ from .samples import Samples
 
 _MOST_COMPONENTS = 12
 _TABLE_BYTES = 26 * 1024  # leaves room for the code in 32 KiB
-_LEAST_CONES, _MOST_CONES = 24, 64
+_LEAST_CONES, _MOST_CONES = 16, 64
 _LEAST_MEMBERS = 60
 _SAME_DIRECTION = 1e-12
 _FAINT = 1e-4  # of the noise, as a variance

@@ -1,0 +1,1 @@
+"""The monitor for a device: C99 without heap use, and the networks as ONNX."""
