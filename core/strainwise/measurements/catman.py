@@ -57,8 +57,8 @@ class CatmanFile:
         channels, _ = _take(file, "hi")
         intervals = []
         for offset in _take(file, f"{channels}i"):
-            file.seek(offset)
-            _, count = _take(file, "hi")
+            file.seek(offset)  # just past the channel's number
+            (count,) = _take(file, "i")
             name, unit, _ = _text(file), _text(file), _text(file)
             *_, size = _take(file, "hhdi")
             extended = file.read(size)

@@ -8,6 +8,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from .channels import Channels
 from .record import Record, find_column
+from .text_table import TextTable
 from .units import seconds_per
 
 Timed = tuple[Floats, Floats | None]
@@ -18,7 +19,7 @@ _BEYOND_ANY_RANGE = 1e30
 def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> Iterator[Timed]:
     """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock."""
     own = [_clock(record, index, indices, channels) for index in indices]
-    clocks = list(dict.fromkeys(clock for clock in own if clock is not None))
+    clocks = [] if own[0] is None else [c for c in dict.fromkeys(own) if c is not None]
     factors = [_seconds_per(record, clock, channels) for clock in clocks]
     codes = [*_DEAD_CODES, *np.negative(_DEAD_CODES), *channels.dead_codes]
     blocks: Iterator[tuple[Floats, Floats]] = (
@@ -49,10 +50,8 @@ def _clock(record: Record, index: int, taken: Sequence[int], channels: Channels)
         return None
     if channels.time:
         return find_column(record, channels.time, "Correct time under [readings].")
-    if record.columns[index].clock is not None:
+    if not isinstance(record, TextTable) or record.columns[index].clock is not None:
         return record.columns[index].clock
-    if record.columns[0].stamped and record.columns[-1].position is not None:
-        return 0
     order = [*range(index - 1, -1, -1), *range(index + 1, len(record.columns))]
     times = [i for i in order if record.columns[i].is_time and i not in taken]
     return next((i for i in times if _seconds_per(record, i, channels)), next(iter(times), None))

@@ -54,7 +54,7 @@ class Conditioner:
             raise InputError(
                 f"{self._source}: column '{column.label}' has no unit. Write it in the header, as "
                 f"in '{column.name} [µm/m]', or give unit = \"µm/m\" ({STRAIN_UNITS}) under "
-                "[readings] in the study."
+                "[readings] in the study, or as --unit."
             )
         if factor := microstrain_per(unit):
             return factor, 0.0, False

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
+from ..files import inert, write_text
 from ..gauges.gauge import Gauge, rosette
 from .channels import Channels
 from .formats import open_table
@@ -21,11 +23,11 @@ from .units import key
 
 _POSITION, _DIRECTION = ("x", "y", "z"), ("dx", "dy", "dz")
 _NUMBERS = (*_POSITION, *_DIRECTION, "length", "width", "angle")
+_OPTIONAL = ("length", "width", "angle", "side", "rosette")
 _NAME_LABELS = ("name", "gauge", "gage", "sensor", "label", "id")
 _COLUMNS = "A gauge table has name,x,y,z,dx,dy,dz and may have length,width,side,angle,rosette."
 _ROSETTES = {"rectangular": "0/45/90", "delta": "0/60/120", "tee": "0/90", "no": "", "-": ""}
 _LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "inch": 0.0254, "ft": 0.3048}
-_FORMULA = re.compile(r"'*[=+\-@]")
 
 
 def read_gauge_table(path: str | Path, length_unit: str | None = None) -> list[Gauge]:
@@ -57,16 +59,9 @@ def write_gauge_table(path: str | Path, gauges: Sequence[Gauge]) -> None:
     writer.writerow(["name", *_NUMBERS, "side"])
     for gauge in gauges:
         numbers = [*gauge.position, *gauge.direction, gauge.length, gauge.width, gauge.angle]
-        # The apostrophe keeps a spreadsheet from running a name as a formula.
-        name = "'" * bool(_FORMULA.match(gauge.name)) + gauge.name
-        writer.writerow([name, *(f"{round(n, 12) + 0.0:.10g}" for n in numbers), gauge.side or ""])
-    path = Path(path)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_text(text.getvalue(), encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+        cells = (f"{round(number, 12) + 0.0:.10g}" for number in numbers)
+        writer.writerow([inert(gauge.name), *cells, gauge.side or ""])
+    write_text(Path(path), text.getvalue())
 
 
 def _rows(table: TextTable, length_unit: str | None) -> list[tuple[int, dict[str, Any]]]:
@@ -75,7 +70,14 @@ def _rows(table: TextTable, length_unit: str | None) -> list[tuple[int, dict[str
     def has(name: str) -> bool:
         return any(column.answers_to(name) for column in table.columns)
 
-    optional = filter(has, ("length", "width", "angle", "side", "rosette"))
+    for column in table.columns:
+        lacking = [name for name in _OPTIONAL if not has(name)]
+        if meant := get_close_matches(key(column.name), lacking, n=1, cutoff=0.8):
+            raise InputError(
+                f"{table.name}: the column '{column.name}' is unknown. Did you mean '{meant[0]}'? "
+                "If not, give it a less similar name."
+            )
+    optional = filter(has, _OPTIONAL)
     found = {name: find_column(table, name, _COLUMNS) for name in (*_NUMBERS[:6], *optional)}
     found["name"] = find_column(table, next(filter(has, _NAME_LABELS), "name"), _COLUMNS)
     blocks = list(table.cells(list(found.values()), growing=False))
@@ -108,7 +110,7 @@ def _scale(source: str, name: str, unit: str, length_unit: str | None) -> float:
 
 def _gauges(row: dict[str, Any]) -> list[Gauge]:
     name = " ".join(unicodedata.normalize("NFC", row["name"]).split())
-    name = name[1:] if name.startswith("'") and _FORMULA.match(name) else name
+    name = name[1:] if inert(name[1:]) == name else name
     if not name:
         raise ValueError("the gauge has no name. Give it that of its channel")
     if key(name).rstrip(":") in ("total", "totals", "sum", "summe", "gesamt"):

@@ -49,7 +49,7 @@ def split_cells(line: str, separator: str) -> list[str]:
 def find_layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
     """The layout whose header holds the most of `names`, which are columns of numbers."""
     wanted = {key(name) for name in names}
-    options = []
+    options, lines = [], _unbroken(lines)
     for separator in _SEPARATORS:
         rows = [split_cells(line, separator) for line in lines]
         hits = [len(wanted & {k for cell in row for k in _keys(cell)}) for row in rows]
@@ -61,6 +61,16 @@ def find_layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
     header, start = _first_data(rows, hits, header, wanted)
     columns = _columns(rows, header, start)
     return Layout(separator, columns, header, start, max(hits) == len(wanted) and start < len(rows))
+
+
+def _unbroken(lines: Sequence[str]) -> list[str]:
+    """A cell with line breaks moves to its first line; the numbers of the lines stay."""
+    joined = list(lines)
+    unpaired = [index for index, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in zip(unpaired[::2], unpaired[1::2], strict=False):
+        if last - first < 4 and re.search(r'(^|[,;\t|])"[^"]*$', lines[first]):
+            joined[first : last + 1] = [" ".join(lines[first : last + 1])] + [" "] * (last - first)
+    return joined
 
 
 def _label(cell: str) -> str:
@@ -83,13 +93,17 @@ def _first_data(
     rows: list[list[str]], hits: list[int], header: int, wanted: set[str]
 ) -> tuple[int, int]:
     """The header nearest to the data, and the first row of the data."""
+    if rows[0] and rows[0][0].startswith("HBM_CATMAN") and [] in rows[header:]:
+        return header, rows.index(
+            [], header
+        ) + 1  # its settings, some numbers, end in an empty line
     for line in range(header + 1, len(rows)):
         if hits[line] == hits[header] > 0 and not any(map(is_number, rows[line])):
             header = line
             continue
         named = [wanted.intersection(_keys(label)) or not hits[header] for label in rows[header]]
         own = [cell for cell, chosen in zip(rows[line], named, strict=False) if chosen]
-        others = any(is_number(cell) or is_stamp(cell) for cell in rows[line])
+        others = any(is_number(c) or is_stamp(c) or c.lower() == "nan" for c in rows[line])
         if any(is_number(cell.split(" ")[0]) for cell in own):
             return header, line
         if own and others and all(map(is_missing, own)):

@@ -33,5 +33,6 @@ def odisi_layout(lines: Sequence[str], name: str) -> Layout:
     names = [*names[_LEADING:], *[""] * len(places)]
     columns = [Column("Time", "Time", stamped=True), Column("", ""), Column("", "")]
     for label, place in zip(names, places, strict=False):
-        columns.append(Column(label or f"@{place:g}", label or f"@{place:g}", unit, position=place))
+        label = label or f"@{place:g}"
+        columns.append(Column(label, label, unit, clock=0, position=place))
     return Layout("\t", columns, axis, axis + 1, complete=len(lines) > axis + 1)

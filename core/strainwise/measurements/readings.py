@@ -62,7 +62,7 @@ def read_readings(
         At the end of a text file, wait for more lines.
     """
     channels = channels or Channels()
-    wired = _wiring(gauges, channels)
+    wired = wired_channels(gauges, channels)
     names = [*wired.values(), *(entry.channel for entry in channels.compensation)]
     record = open_record(source, names, channels, follow)
     remedies = [_MAP_IT.format(gauge) for gauge in wired]
@@ -94,7 +94,7 @@ def read_signals(
     )
 
 
-def _wiring(gauges: Sequence[str], channels: Channels) -> dict[str, str]:
+def wired_channels(gauges: Sequence[str], channels: Channels) -> dict[str, str]:
     """The channel of each gauge that has one."""
     for name in channels.channels:
         if key(name) not in map(key, gauges):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -53,7 +54,12 @@ class Column:
         return self.stamped or seconds_per(self.unit) is not None or (named and not self.unit)
 
     def answers_to(self, name: str) -> bool:
-        return key(name) in (key(self.name), key(self.label))
+        return key(name) in self._keys
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        with_unit = (f"{self.name}[{self.unit}]", f"{self.name}({self.unit})")
+        return set(map(key, (self.name, self.label, *with_unit)))
 
 
 class Record(Protocol):
