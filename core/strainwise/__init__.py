@@ -21,10 +21,12 @@ _EXPORTS = {
     "strength": "laminate_constants",
     "study": "Study load_study",
     "workflow.exporting": "export",
+    "workflow.placing": "place",
     "workflow.running": "run",
     "workflow.setup": "prepare",
     "workflow.solving": "init inspect solve strains",
     "workflow.tracking": "load_tracker track",
+    "workflow.updating": "update",
     "workflow.validation": "validate",
     "workflow.watching": "calibrate load_monitor monitor restore_calibration",
 }
