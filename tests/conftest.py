@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -65,6 +66,10 @@ def tab_run(tab, tmp_path_factory):
     """The folder of the sandwich specimen's run, uncalibrated. Copy it before changing it."""
     import strainwise
 
-    folder = tmp_path_factory.mktemp("tab")
-    strainwise.run(tab / "study.toml", folder)
+    # Test processes share one folder: the first builds it, and the others find it finished.
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tab-run"
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            strainwise.run(tab / "study.toml", folder)
     return folder

@@ -40,7 +40,7 @@ def coupon(stack: Stack, radius: float, layers: int, edge: Floats | None = None)
     """Mesh a coupon with `layers` through the core, and a free edge nearest at `edge` (x, y)."""
     ring = max(3 * radius, 1.5 * abs(stack.depth))
     curvature = np.zeros((2, 2)) if stack.core or stack.curvature is None else stack.curvature
-    reach = np.clip(0.8 / max(np.linalg.norm(curvature, 2), 1e-300), 2.5 * ring, 7 * ring)
+    reach = np.clip(0.8 / (np.linalg.norm(curvature, 2) + 1e-300), 2.5 * ring, 7 * ring)
     half = 2 * radius if edge is None else float(length(edge))
     flat, quads, inside = _plane(radius, half, max(reach, 2 * half), edge is not None)
     held = np.flatnonzero(np.abs(flat).max(axis=1) >= -flat.min() * (1 - 1e-9))

@@ -6,6 +6,7 @@ shear (2), and the back skin's strains and curvatures (6), all in the point's ax
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +51,7 @@ class Points:
             self.stack_of[which],
         )
 
-    def each(self, values: list[float] | list[Floats]) -> Floats:
+    def each(self, values: Sequence[float | Floats]) -> Floats:
         """One value per stack, as one per point."""
         return np.array(values)[self.stack_of]
 

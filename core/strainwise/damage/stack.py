@@ -101,7 +101,8 @@ def find_stacks(
         depth = np.where((end > start) & (depth == 0), side * end, depth)
     cores, backs = probe.materials(depth / 2, depth != 0), probe.shells(depth)
     known: dict[tuple[object, ...], int] = {}
-    stacks, numbers = [], np.zeros(count, dtype=int)
+    stacks: list[Stack] = []
+    numbers = np.zeros(count, dtype=int)
     for point, wall in enumerate(sections):
         assert wall is not None
         bow = np.round(curvature[point] * wall.thickness * 2e3) * (depth[point] == 0)

@@ -18,7 +18,7 @@ from ..arrays import Floats, Ints
 from ..sampling import Samples
 from .network import Network
 
-GRID = {
+GRID: dict[str, list[Any]] = {
     "layers": [(20,) * 2, (50,) * 2, (20,) * 5, (50,) * 5],
     "activation": ["tanh", "relu"],
     "penalty": [1e-4, 1e-2],

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Ints, joined, mask_of
+from ..arrays import Bools, Ints, joined, length, mask_of
 from ..model import (
     Constraint,
     Coupling,
@@ -127,7 +127,7 @@ def untied(model: Model, tie: Tie, available: Bools, severed: Bools) -> Tie | No
     """
     broken, kept = [tie.released], []
     for bond in bonds(model, tie):
-        used = (bond.weights != 0) | bond.gap.any(axis=1)[:, None]
+        used = (bond.weights != 0) | (length(bond.gap) > 0)[:, None]
         whole = available[bond.nodes] & np.all(available[bond.sources] | ~used, axis=1)
         severed[bond.nodes[~whole]] = severed[bond.sources[~whole][used[~whole]]] = True
         broken.append(bond.nodes[~whole])

@@ -129,7 +129,7 @@ def _hangers(model: Model, fine: Model, leaves: list[Leaves], keys: Ints, number
     hangers = sparse.csr_array((fine.node_count,) * 2)
     for block, child, part in sorted(pieces, key=lambda piece: not piece[0].is_shell):
         for places, rows, weights in hanging(
-            block, part, near[block.nodes[part.roots]].any(axis=1), keys
+            block, part, near[block.nodes[part.roots]].max(axis=1), keys
         ):
             nodes, first = np.unique(numbers[places], return_index=True)
             free = ~taken[nodes] & (nodes[:, None] != child.nodes[rows[first]]).all(axis=1)

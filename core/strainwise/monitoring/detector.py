@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from ..arrays import Bools, Floats, Ints, groups, unit
+from ..arrays import Bools, Floats, Ints, groups
 from ..damage import Library
 from ..sampling import Response, Tolerances
 from .belief import Belief, Whitened
@@ -235,22 +235,19 @@ class Detector:
         return np.where((best > _JUMP**2) & (best > 0.9 * total), explained.argmax(axis=1), -1)
 
     def scattering(self, window: Windows) -> tuple[str, ...]:
-        """The one gauge that causes nearly all of a window's excess scatter, if there is one."""
-        frame, readings = self.frame, window.states.readings
-        patterns = frame.axes[:, frame.strong :]
-        freedom = len(readings) - 1 - frame.strong
-        if patterns.shape[1] < 2 or freedom < 1:
+        """The one gauge without which a window's excess scatter is gone, if there is one."""
+        readings, modes = window.states.readings, self.response.modes + self.belief.built
+        count, strong = len(modes), self.frame.strong
+        if count - strong < 2 or len(readings) <= strong + 1:
             return ()
-        loads = np.column_stack([np.ones(len(readings)), frame.loads(readings)[:, 0]])
-        weak = readings @ patterns
-        weak -= loads @ np.linalg.lstsq(loads, weak)[0]
-        scale = np.hypot(frame.noise.noise, frame.sizes[frame.strong :])
-        weak, patterns = weak / scale, unit(patterns / scale)
-        own, total = np.sum((weak @ patterns.T) ** 2, axis=0), np.sum(weak**2)
-        limit = _scatter_limit(np.array(freedom * weak.shape[1]))
-        if total > limit and total - own.max() < limit + 0.02 * total:
-            return (self.response.names[own.argmax()],)
-        return ()
+        changes, scatters = readings - readings.mean(axis=0), np.empty(count)
+        for gauge, others in enumerate(~np.eye(count, dtype=bool)):
+            rest = Frame.of(modes[others], self.settings.noise)
+            scale = np.hypot(self.settings.noise.noise, rest.sizes[strong:])
+            scatters[gauge] = np.sum((changes[:, others] @ rest.axes[:, strong:] / scale) ** 2)
+        best, second = np.sort(scatters)[:2]
+        limit = _scatter_limit(np.array((len(readings) - 1) * (count - 1 - strong)))
+        return (self.response.names[scatters.argmin()],) if best < limit < second else ()
 
     def _explained(
         self, verdict: Verdict, evidence: Evidence, whitened: Whitened, outside: bool
@@ -266,7 +263,7 @@ class Detector:
             and scatter < misfit
         ):
             return self._blamed(verdict, gauge)
-        if scatter > 0.3 * misfit * evidence.inflation[0]:
+        if scatter > _LEFT_OVER * misfit * evidence.inflation[0]:
             return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
         if loads > finding.log_likelihood:
             return _undecided(verdict, OUTSIDE_ENVELOPE)

@@ -105,7 +105,7 @@ class Search:
         proposal = _log_mean_exp(residuals @ towards.T - np.sum(towards**2, axis=1) / 2)
         order = np.argsort(-scores)
         tail = np.cumsum(np.exp(np.log(2) - np.logaddexp(0, proposal[order]))) / _DRAWS
-        return float(scores[order][min(np.searchsorted(tail, rate), _DRAWS - 1)])
+        return float(scores[order][np.searchsorted(tail[:-1], rate)])
 
     def detectable(self, energy: Floats, rate: float) -> Floats:
         """The diameter that is found nine times in ten where a probe has this `energy`."""

@@ -135,7 +135,7 @@ def _qualification(
         discs,
         label=f"smallest detectable diameter [{unit}]",
         extend="both",
-        ticks=np.geomspace(*limits, 5),
+        ticks=np.geomspace(limits[0], limits[1], 5),
         format="%.2g",
     )
     bar.minorticks_off()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import qmc
 
 from ..arrays import Floats, Ints, Sparse, joined
 from ..model import Forces, LoadCase, Supports, node_dofs
@@ -69,10 +68,9 @@ class Envelope:
         """Random load states (count, unit loads); from a Latin hypercube if `stratified`."""
         entries: list[RovingForce | ScaledCase] = [*self.forces, *self.scaled]
         widths = np.array([len(force.nodes) for force in self.forces] + [1] * len(self.scaled))
-        if stratified:
-            draws = qmc.LatinHypercube(2 * len(entries), rng=rng).random(count)
-        else:
-            draws = rng.random((count, 2 * len(entries)))
+        draws = rng.random((count, 2 * len(entries)))
+        if stratified:  # each dimension has one draw in each of `count` equal strata
+            draws = (draws + rng.permuted(np.indices(draws.shape)[0], axis=0)) / count
         low, high = np.transpose([entry.limits for entry in entries])
         columns = np.cumsum(widths) - widths + (draws[:, ::2] * widths).astype(int)
         sizes = low + (high - low) * draws[:, 1::2]

@@ -114,7 +114,7 @@ class Response:
         own = np.concatenate(
             [self.gauge_errors, self.model_errors[:, None] * np.eye(modes)], axis=1
         )
-        own = np.linalg.qr(own, mode="r")  # the same covariance from fewer errors
+        own = np.linalg.qr(own).R  # the same covariance from fewer errors
         spread = own[:, :, None, :] * np.eye(count)[:, None, :, None]
         return np.concatenate([self.modulus_errors, spread.reshape(-1, count, modes)])
 

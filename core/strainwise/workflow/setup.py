@@ -80,7 +80,8 @@ class Setup:
     @cached_property
     def inputs(self) -> dict[str, str]:
         """The hash of each file that the study refers to."""
-        others = [self.study.gauges.file, self.study.objective and self.study.objective.results]
+        objective = self.study.objective
+        others = [self.study.gauges.file, objective.results if objective else None]
         files = [
             *self.model.files,
             *(self.local_model.files if self.local_model else ()),

@@ -39,7 +39,7 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
 
     names = [inert(name) if path.suffix == ".csv" else name for name in gauges]
     with TemporaryDirectory(dir=path.parent, prefix=".parts-") as scratch:
-        files = []
+        files: list[Path] = []
         for chunk in chunks:
             columns = dict(zip(names, chunk["readings"].T, strict=True))
             if clash := columns.keys() & chunk.keys():
