@@ -7,7 +7,6 @@ really meshed anywhere in the region's top skin. Usage: placement.py [SPECIMENS]
 import sys
 import tempfile
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 import pysensors
@@ -15,16 +14,18 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import qmc
 
 from strainwise import prepare, write_example
-from strainwise.damage import damage_library
+from strainwise.damage import damage_library, force_response, remesh
+from strainwise.gauges import mount
 from strainwise.monitoring import Detector, LikelihoodJudge, Noise, Settings, Windows
-from strainwise.monitoring.qualification import hit_miss_fit
+from strainwise.monitoring.qualification import BASELINE_STATES, hit_miss_fit
 from strainwise.sampling import EnvelopeSource, healthy_response, load_modes
 from strainwise.workflow.placing import Placing
-from strainwise.workflow.validation import campaign
+from strainwise.workflow.specimens import Specimen
 
-COUNT, HOLES, LOADS, WINDOW = 9, 8, 200, 20
+COUNT, HOLES, LOADS, WINDOW = 9, 12, 120, 20
 REGION = np.array([[20, 187.5], [240, 380]])
-DIAMETERS = 3.5, 22
+DIAMETERS = 4, 20
+NEAR = 30
 
 
 def layouts(setup):
@@ -68,12 +69,37 @@ def holes(gauges, count):
     return found[:count]
 
 
-def alarms(judge, readings):
-    return [verdict.state == "damaged" for verdict in judge(Windows.of(readings, WINDOW))]
+def change(specimen, centre, diameter):
+    """What a meshed hole adds to the unit readings. The mesh is fine at it and at gauges nearby."""
+    setup = specimen.setup
+    distances = cdist([centre], setup.part.gauges.positions)[0]
+    near = [setup.gauges[k] for k in np.flatnonzero(distances <= max(NEAR, distances.min()))]
+    part = replace(setup.part, gauges=mount(setup.submodel.model, near))
+    meshes = remesh(part, setup.search, setup.damage, centre, diameter)
+    intact, holed = (force_response(setup.part, setup.gauges, mesh) for mesh in meshes)
+    forces = specimen.envelope.unit_forces(setup.model.node_count)
+    return specimen.gains * (forces @ (holed - intact))
+
+
+def alarms(detector, baseline, records):
+    """For each record, whether each of its windows is called damaged."""
+    judge = LikelihoodJudge(replace(detector, baseline=Windows.of(baseline, WINDOW)))
+    return [[v.state == "damaged" for v in judge(Windows.of(rows, WINDOW))] for rows in records]
 
 
 def a90(diameters, hits):
     return hit_miss_fit(diameters.repeat(hits.shape[1]), hits.ravel())[1]
+
+
+def summary(name, diameters, hits, false_alarms):
+    """Windows of one hole are not independent, so the bound comes from resampling the holes."""
+    hits, count = np.array(hits), len(diameters)
+    draws = np.random.default_rng(0).integers(count, size=(100, count))
+    bound = np.quantile([a90(diameters[draw], hits[draw]) for draw in draws], 0.95)
+    return (
+        f"  {name:<18} a90 {a90(diameters, hits):.1f} mm, a90/95 {bound:.1f} mm, "
+        f"found {hits.mean():.0%}, false alarms {np.mean(false_alarms):.1%}"
+    )
 
 
 def main(specimens):
@@ -82,31 +108,26 @@ def main(specimens):
         study.write_text(study.read_text().replace('"Search"', '"Top.All"'))
         setup = prepare(study)
         rivals = layouts(setup)
+    detectors = {name: detector(setup, gauges) for name, gauges in rivals.items()}
     everyone = [gauge for gauges in rivals.values() for gauge in gauges]
-    damages, both = holes(everyone, specimens * HOLES), replace(setup, given_gauges=everyone)
-    campaigns = [
-        campaign(both, damages[k::specimens], LOADS, rng)
-        for k, rng in enumerate(np.random.default_rng(0).spawn(specimens))
-    ]
-    diameters = np.array([trial.diameter for each in campaigns for trial in each.trials])
-    # Windows of one hole are not independent, so the bound comes from resampling the holes.
-    draws = np.random.default_rng(0).integers(len(diameters), size=(200, len(diameters)))
-    print(f"{specimens} specimens, {len(diameters)} holes, {LOADS // WINDOW} windows of each")
-    print(f"{'layout':<20}{'a90':>8}{'a90/95':>8}{'found':>8}{'false alarms':>14}")
-    for (name, gauges), end in zip(rivals.items(), accumulate([COUNT] * 3), strict=True):
-        own, untrained, healthy, hits = slice(end - COUNT, end), detector(setup, gauges), [], []
-        for each in campaigns:
-            baseline = Windows.of(each.baseline[:, own], WINDOW)
-            judge = LikelihoodJudge(replace(untrained, baseline=baseline))
-            healthy += alarms(judge, each.healthy[:, own])
-            hits += [alarms(judge, trial.readings[:, own]) for trial in each.trials]
-        hits = np.array(hits)
-        bound = np.quantile([a90(diameters[draw], hits[draw]) for draw in draws], 0.95)
-        print(
-            f"{name:<20}{a90(diameters, hits):8.1f}{bound:8.1f}{hits.mean():8.0%}"
-            f"{np.mean(healthy):14.1%}"
-        )
+    damages = holes(everyone, specimens * HOLES)
+    hits, false_alarms = ({name: [] for name in rivals} for _ in range(2))
+    for done, rng in enumerate(np.random.default_rng(0).spawn(specimens), 1):
+        specimen = Specimen.as_built(replace(setup, given_gauges=everyone), rng)
+        changes = [change(specimen, *hole) for hole in damages[(done - 1) * HOLES : done * HOLES]]
+        baseline = specimen.record(specimen.healthy, BASELINE_STATES, rng)
+        records = [specimen.record(specimen.healthy, 10 * LOADS, rng)]
+        records += [specimen.record(specimen.healthy + each, LOADS, rng) for each in changes]
+        diameters = np.array([diameter for _, diameter in damages[: done * HOLES]])
+        print(f"{done} specimens, {len(diameters)} holes, {LOADS // WINDOW} windows of each")
+        for name, own in zip(rivals, np.arange(len(everyone)).reshape(-1, COUNT), strict=True):
+            healthy, *found = alarms(
+                detectors[name], baseline[:, own], [r[:, own] for r in records]
+            )
+            hits[name] += found
+            false_alarms[name] += healthy
+            print(summary(name, diameters, hits[name], false_alarms[name]), flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 8)
+    main(int(sys.argv[1]) if sys.argv[1:] else 5)

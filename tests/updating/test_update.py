@@ -76,7 +76,7 @@ def test_the_command_writes_a_deck_that_reads_as_measured(tmp_path, hold, truth)
     assert_allclose(strainwise.strains(again).readings[0], truth[1], atol=2)
 
 
-@pytest.mark.parametrize("solver", ["builtin", "mock-abaqus"])
+@pytest.mark.parametrize("solver", ["builtin", "mock-abaqus", "mock-ansys"])
 def test_constants_and_ratio_are_recovered(tmp_path, hold, solver):
     options = {"parameters": ["glass.e11", "Glass.E22", "Glass.G12", "load ratio"], "bound": 0.6}
     updated = update(write_study(tmp_path), hold(), solver=solver, **options)

@@ -1,5 +1,6 @@
 """Give each channel its time, and bring channels with several clocks onto one."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from .record import Record, find_column
 from .text_table import TextTable
 from .units import seconds_per
 
+_log = logging.getLogger(__name__)
 Timed = tuple[Floats, Floats | None]
 _DEAD_CODES = (1e6, 99999.0, 9999.0, 7999.0)  # with either sign
 _BEYOND_ANY_RANGE = 1e30
@@ -21,6 +23,12 @@ def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> 
     own = [_clock(record, index, indices, channels) for index in indices]
     clocks = [] if own[0] is None else [c for c in dict.fromkeys(own) if c is not None]
     factors = [_seconds_per(record, clock, channels) for clock in clocks]
+    if clocks and not factors[0]:
+        _log.warning(
+            "%s: the time '%s' has no unit and is not used. Give time_unit under [readings].",
+            record.name,
+            record.columns[clocks[0]].label,
+        )
     codes = [*_DEAD_CODES, *np.negative(_DEAD_CODES), *channels.dead_codes]
     blocks: Iterator[tuple[Floats, Floats]] = (
         (_alive(block[:, : len(indices)], codes), block[:, len(indices) :])

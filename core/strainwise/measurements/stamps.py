@@ -15,6 +15,7 @@ _STAMP = (
     r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[AaPp][Mm])?\s*"
     r"(?:Z|UTC|(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?$"
 )
+_DATE_ALONE = r"^\w+[-./ ]+\w+[-./, ]+\d+$"  # as midnight is often written
 _DAY = 86_400.0
 
 
@@ -33,7 +34,7 @@ class Stamps:
 
     def read(self, cells: pl.Series, lines: pl.Series) -> Floats:
         """Seconds since the column's first stamp; NaN where one is missing."""
-        cells = cells.str.strip_chars().str.replace(r"^(\d{4}-\d\d-\d\d)$", "${1} 00:00:00")
+        cells = cells.str.strip_chars().str.replace(_DATE_ALONE, "${0} 00:00:00")
         parts = cells.str.extract_groups(_STAMP).struct.unnest()
         if len(bad := (parts["hour"].is_null() & ~missing(cells)).arg_true()):
             raise self._error(lines[bad[0]], f"'{cells[bad[0]][:60]}' is not a time")
