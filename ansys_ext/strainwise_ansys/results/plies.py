@@ -93,9 +93,10 @@ class ElementResults:
         rises = np.array([none if case.temperature is None else case.temperature for case in cases])
         for samples in gauges.samples:
             strains = np.zeros((len(cases), len(samples.axes), 2, 3))
-            for facets in model.facets(samples.faces):
-                strains[:, facets.places] = self._on_faces(facets, samples, rises)
             gauge, column = samples.weights.nonzero()
+            for facets in model.facets(samples.faces):
+                if np.isin(facets.places, column // 3).any():
+                    strains[:, facets.places] = self._on_faces(facets, samples, rises)
             sample, outward = column // 3, gauges.axes[samples.gauges[gauge], 2]
             side = (dot(samples.axes[sample, 2], outward) > 0).astype(int)
             terms = strains[:, sample, side, column % 3] * samples.weights[gauge, column]

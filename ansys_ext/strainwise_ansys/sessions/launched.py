@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from strainwise.errors import SolverError
 
 from ..jobs import Job
 from .listing import check_start, check_unlocked
-from .live import run_job, talking
+from .live import remove_job, run_job, talking, watched
 from .processes import end_children_in, interrupt_on_termination
 
 _START_LIMIT = 45  # seconds
@@ -87,32 +88,38 @@ class Launcher:
             advice = f"Its output is in {self.home}. Run again to resume from the finished jobs."
             with talking(self._mapdl, advice):
                 run_job(self._mapdl, job, folder)
+                remove_job(self._mapdl, job)
         except BaseException:
+            self._mapdl = None  # it may be too busy to answer, so it is ended without asking
             self.close()
             raise
 
     def _start(self) -> Any:
-        client, executable = import_module("ansys.mapdl.core"), self.executable
+        client = import_module("ansys.mapdl.core")
         lock, console = self.home / "file.lock", self.home / "console.out"
         check_unlocked(lock)
         self.home.mkdir(parents=True, exist_ok=True)
         self._cleanup.callback(interrupt_on_termination())
         self._cleanup.callback(lock.unlink, missing_ok=True)
         self._cleanup.callback(end_children_in, self.home)
+        console.unlink(missing_ok=True)
+        launch = partial(
+            client.launch_mapdl,
+            self.executable,
+            str(self.home),
+            start_instance=True,
+            port=_free_port(),
+            nproc=self.cpus,
+            additional_switches="-smp",
+            transport_mode=self.transport,
+            mapdl_output=str(console),
+            cleanup_on_exit=False,
+            timeout=_START_LIMIT,
+            loglevel="CRITICAL",
+        )
         try:
             with _this_computer():
-                return client.launch_mapdl(
-                    executable,
-                    str(self.home),
-                    start_instance=True,
-                    port=_free_port(),
-                    nproc=self.cpus,
-                    additional_switches="-smp",
-                    transport_mode=self.transport,
-                    mapdl_output=str(console),
-                    timeout=_START_LIMIT,
-                    loglevel="CRITICAL",
-                )
+                return watched(launch, lambda: check_start(console))
         except Exception as error:
             for output in (console, *self.home.glob("*.out"), *self.home.glob("*.err")):
                 check_start(output)

@@ -3,11 +3,13 @@
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from strainwise.errors import SolverError, StrainwiseError
 from strainwise.files import replacing, write_text
@@ -16,6 +18,12 @@ from ..jobs import Job
 
 _ROUTINES = {17: "/PREP7", 21: "/SOLU", 31: "/POST1", 36: "/POST26", 52: "/AUX2", 53: "/AUX3"}
 _ROUTINES |= {62: "/AUX12", 65: "/AUX15"}
+_POLL = 0.25  # seconds
+T = TypeVar("T")
+
+
+def _is_gone(mapdl: Any) -> bool:
+    return mapdl.exited or getattr(mapdl, "channel_state", "") in ("TRANSIENT_FAILURE", "SHUTDOWN")
 
 
 @contextmanager
@@ -26,7 +34,7 @@ def talking(mapdl: Any, advice: str) -> Iterator[None]:
     except StrainwiseError:
         raise
     except Exception as error:
-        if mapdl.exited or not mapdl.is_alive:
+        if isinstance(error, ConnectionError) or _is_gone(mapdl):
             raise SolverError(f"The connection to MAPDL was lost. {advice}") from None
         raise SolverError(f"MAPDL failed: {error}") from None
 
@@ -37,24 +45,49 @@ def _delete(mapdl: Any, prefix: str) -> None:
             mapdl.run(f"/DELETE,'{name}'")
 
 
+def watched(work: Callable[[], T], check: Callable[[], None]) -> T:
+    """Do `work` in a thread, and meanwhile call `check`, which may raise to give up on it."""
+    outcome: Future[T] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    while not wait([outcome], _POLL).done:
+        check()
+    return outcome.result()
+
+
 def run_job(mapdl: Any, job: Job, folder: Path) -> None:
     """Replace the session's database by the job's, and fetch the listing and the results."""
-    try:
-        for command in ("FINISH", "/CLEAR,NOSTART", f"/FILNAME,{job.name}"):
+
+    def check() -> None:
+        if _is_gone(mapdl):  # the client would wait for ever on a reply that MAPDL was streaming
+            raise ConnectionError
+
+    watched(lambda: _exchange(mapdl, job, folder), check)
+
+
+def _exchange(mapdl: Any, job: Job, folder: Path) -> None:
+    for name in job.results:
+        (folder / name).unlink(missing_ok=True)
+    for command in ("FINISH", "/CLEAR,NOSTART", f"/FILNAME,{job.name}"):
+        mapdl.run(command)
+    write_text(folder / f"{job.name}.out", mapdl.input(str(folder / f"{job.name}.inp")))
+    mapdl.run("FINISH")
+    for name in set(job.results) & set(mapdl.list_files()):
+        mapdl.download(name, target_dir=str(folder), progress_bar=False)
+
+
+def remove_job(mapdl: Any, job: Job) -> None:
+    """Close the job's files in MAPDL's folder, and delete them."""
+    if not _is_gone(mapdl):
+        for command in ("FINISH", "/CLEAR,NOSTART"):
             mapdl.run(command)
-        listing = mapdl.input(str(folder / f"{job.name}.inp"))
-        write_text(folder / f"{job.name}.out", listing)
-        mapdl.run("FINISH")
-        present = mapdl.list_files()
-        for name in job.results:
-            (folder / name).unlink(missing_ok=True)
-            if name in present:
-                mapdl.download(name, target_dir=str(folder), progress_bar=False)
-    finally:
-        if not mapdl.exited:
-            for command in ("FINISH", "/CLEAR,NOSTART"):  # closes the job's files
-                mapdl.run(command)
-            _delete(mapdl, job.name)
+        _delete(mapdl, job.name)
 
 
 @contextmanager
@@ -71,7 +104,7 @@ def borrowed(mapdl: Any) -> Iterator[None]:
         try:
             yield
         finally:
-            if not mapdl.exited:
+            if not _is_gone(mapdl):
                 for command in ("FINISH", f"/FILNAME,{jobname}", f"RESUME,{backup},db"):
                     mapdl.run(command, mute=False)
                 _delete(mapdl, backup)
@@ -86,7 +119,10 @@ class LiveRunner:
 
     def run(self, job: Job, folder: Path) -> None:
         with borrowed(self.mapdl):
-            run_job(self.mapdl, job, folder)
+            try:
+                run_job(self.mapdl, job, folder)
+            finally:
+                remove_job(self.mapdl, job)
 
     def close(self) -> None:
         """The session is the user's."""

@@ -101,6 +101,7 @@ class Program(Interpreter):
     def end_step(self, command: Command) -> None:
         if command.name == "LSWRITE":
             return
+        self.record.clear()  # nothing replays it here, and it would grow with every step
         perturbing = command.word(0) == "ELFORM"
         if perturbing:
             self._restart(command)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
+import numpy as np
 from ansys.api.mapdl.v0 import ansys_kernel_pb2 as kernel
 from ansys.api.mapdl.v0 import mapdl_pb2 as messages
 from ansys.api.mapdl.v0 import mapdl_pb2_grpc as services
@@ -16,6 +17,7 @@ LOOPBACK = "127.0.0.1"
 _ROUTINES = {"FINISH": 0, "/PREP7": 17, "/SOLU": 21, "/POST1": 31, "/POST26": 36, "/AUX2": 52}
 _CHUNK = 256 * 1024
 _NUMBER, _TEXT = 1, 2
+_INTEGERS = 1
 
 
 class Service(services.MapdlServiceServicer):
@@ -44,6 +46,14 @@ class Service(services.MapdlServiceServicer):
         return messages.GetResponse(
             type=_TEXT, sval=f"The mock does not know *GET {entity},{item}."
         )
+
+    def VGet2(self, request: Any, context: Any) -> Iterator[Any]:
+        """The selected labels, which the client asks for after each selection."""
+        entity, _, item = (part.strip().upper() for part in request.getcmd.split(",")[:3])
+        if (entity, item) not in (("NODE", "NLIST"), ("ELEM", "ELIST")):
+            context.abort(grpc.StatusCode.UNIMPLEMENTED, f"The mock lacks *VGET {entity},{item}.")
+        labels = np.array(self.program.db.selection(entity), dtype=np.int32).tobytes()
+        yield kernel.Chunk(payload=labels, size=len(labels), value_type=_INTEGERS)
 
     def Ctrl(self, request: Any, context: Any) -> Any:
         if request.ctrl.upper() == "EXIT":

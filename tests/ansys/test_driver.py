@@ -1,0 +1,221 @@
+"""What the driver sends to MAPDL, and what it makes of the results."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from ansys_decks import CUBE, PULL, STRETCH, row_of_cubes
+from strainwise.errors import InputError, SolverError
+from strainwise.gauges import Gauge, mount
+from strainwise.model import LoadCase, Supports, node_dofs, read_model
+from strainwise.reduction import Chain, attach, cut
+from strainwise.solver import Outputs, get_solver
+from strainwise.solver.known_answers import bent
+from strainwise.solver.specimens import laminate, strip
+from strainwise_ansys.jobs import batches, loading
+from strainwise_ansys.results.matrix import _condensed
+from strainwise_mock.ansys.program import Program
+
+BEAMS = "ET,2,188\nSECTYPE,2,BEAM,CSOLID\nSECDATA,0.1\nTYPE,2\nSECNUM,2\n"
+
+
+def deck(model, case=None, base_step=None):
+    (batch,) = batches(model, [case or model.steps[0]], None, base_step)
+    return batch.job.text
+
+
+def test_the_drivers_own_checks(solver):
+    findings = [check.run() for check in solver.checks()]
+    assert len(findings) == 5 and all(finding.passed for finding in findings), findings
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "composite-assembly/ds.dat",
+        "flat-plate/flat_plate_input.dat",
+        "layered-shell-cdb-rst/linear_shell_with_MAPDL_sections.cdb",
+    ],
+)
+def test_real_decks_are_replayed(real, solver, name):
+    model = read_model(real / name)
+    outputs = Outputs(plies=np.arange(model.element_count))
+    right, found = (each.solve(model, model.steps, outputs) for each in (get_solver(), solver))
+    np.testing.assert_allclose(found.displacements, right.displacements, atol=1e-9)
+    for ours, theirs in zip(found.plies, right.plies, strict=True):
+        np.testing.assert_allclose(
+            ours.stress, theirs.stress, atol=1e-5 * np.abs(theirs.stress).max()
+        )
+
+
+def test_unknown_commands_pass_through_and_session_commands_do_not(read):
+    text = deck(
+        read(row_of_cubes(2) + "MyMacro, 1 ,2\n/SYS,touch x\n/CWD,elsewhere\nSAVE\n", "a.cdb")
+    )
+    assert "MyMacro, 1 ,2" in text
+    assert not any(word in text for word in ("/SYS", "/CWD", "SAVE"))
+
+
+def test_a_region_keeps_its_beams_and_key_options(read):
+    model = read(
+        row_of_cubes(4) + "KEYOPT,1,6,1\nOMEGA,0,0,3\n" + BEAMS + "E,13,17\nE,1,5\nE,5,9\n", "a.cdb"
+    )
+    region = cut(model, np.array([2, 3]))
+    (batch,) = batches(region.model, [region.localise(model.steps[0])], None, None)
+    sent = read(batch.job.text, "job.cdb")
+    assert (sent.element_count, sent.foreign) == (2, {"BEAM188": 1})
+    assert {lack.name for lack in sent.unsupported} == {"BEAM188", "ET SOLID185 with KEYOPT(6)=1"}
+    assert [lack.name for lack in sent.steps[0].unsupported] == ["OMEGA"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(BEAMS + "E,1,17\n", "a BEAM188, cannot be cut out"), ("RBE3,1,ALL,5\n", "RBE3")],
+)
+def test_a_region_refuses_what_it_would_lose(read, text, message):
+    model = read(row_of_cubes(4) + text, "a.cdb")
+    region = cut(model, np.array([2, 3]))
+    with pytest.raises(InputError, match=message):
+        deck(region.model, region.localise(model.steps[0]))
+
+
+def test_foreign_degrees_of_freedom_are_condensed_out():
+    springs = sparse.csr_array(np.array([[2.0, -2, 0], [-2, 5, -3], [0, -3, 3]]))
+    in_series = _condensed(springs, np.array([True, False, True])).toarray()
+    np.testing.assert_allclose(in_series, 1.2 * np.array([[1, -1], [-1, 1]]))
+
+
+def test_the_matrix_of_rotated_and_coupled_nodes(read, solver):
+    model = read(CUBE + "LOCAL,11,1,,,,10,20,30\nNROTAT,1,4\nCP,1,UZ,TOP\n", "a.cdb")
+    right, found = get_solver().stiffness(model), solver.stiffness(model)
+    np.testing.assert_array_equal(found.dofs, right.dofs)
+    np.testing.assert_allclose(found.matrix.toarray(), right.matrix.toarray(), atol=1e-5)
+
+
+def test_nonlinear_models_need_a_base_step(read, mapdl, solver):
+    model = read(
+        CUBE + "/SOLU\nNLGEOM,ON\nF,TOP,FX,9\nSOLVE\nFDELE,ALL\n" + PULL + "SOLVE\n", "a.dat"
+    )
+    with pytest.raises(InputError, match=r"(?s)nonlinear.*NLGEOM ON.*base_step"):
+        solver.solve(model, model.steps)
+    with pytest.raises(InputError, match=r"no base step 'Step1'\. Did you mean 'Step-1'"):
+        deck(model, base_step="Step1")
+    about = get_solver("mock-ansys", mapdl=mapdl, base_step="step-1")
+    for motion in (
+        about.solve(model, model.steps[1:]).displacements[0],
+        about.solve_full(model, model.steps[1]),
+    ):
+        np.testing.assert_allclose(motion[4, :3], [0, 0, STRETCH], atol=1e-12)
+    assert "PERTURB,STATIC" in next(about.jobs[0].glob("*.inp")).read_text()
+
+
+def test_an_underconstrained_model(read, solver):
+    model = read(CUBE + PULL + "DDELE,ALL,UZ\n", "a.cdb")
+    with pytest.raises(InputError, match="under-constrained"):
+        solver.solve(model, model.steps)
+
+
+def test_many_cases_are_split_and_keep_their_order(solver, monkeypatch):
+    monkeypatch.setattr(loading, "MOST_CASES", 2)
+    model, outputs = strip(laminate()), Outputs(reactions=True, plies=np.array([3, 0]))
+    held = bent(model).supports
+    cases = [
+        LoadCase("", replace(held, values=n * held.values)[: 60 - 6 * (n % 2)]) for n in range(1, 6)
+    ]
+    right, found = (each.solve(model, cases, outputs) for each in (get_solver(), solver))
+    assert len(solver.jobs) == 3
+    np.testing.assert_allclose(found.displacements, right.displacements, atol=1e-10)
+    np.testing.assert_allclose(
+        np.concatenate(found.reactions), np.concatenate(right.reactions), atol=1e-6
+    )
+    np.testing.assert_allclose(found.plies[0].stress, right.plies[0].stress, atol=1e-3)
+
+
+def test_displacements_from_an_existing_result_file(read, solver, tmp_path):
+    model = read(
+        CUBE
+        + "LOCAL,11,0,,,,,90\nNROTAT,TOP\n/SOLU\nF,TOP,FY,1\nSOLVE\nF,TOP,FY,250\nSOLVE\nFINISH\n",
+        "a.dat",
+    )
+    Program(tmp_path).submit("/INPUT,a,dat")
+    np.testing.assert_allclose(
+        solver.displacements(model, tmp_path / "file.rst", "Step-2")[4:, 2], STRETCH
+    )
+    with pytest.raises(InputError, match="no load step 3"):
+        solver.displacements(
+            replace(model, steps=(*model.steps, replace(model.steps[0], name="More"))),
+            tmp_path / "file.rst",
+            "More",
+        )
+    with pytest.raises(SolverError, match="no displacement for node 9"):
+        solver.displacements(read(row_of_cubes(2), "b.cdb"), tmp_path / "file.rst", "Step-1")
+
+
+@pytest.mark.parametrize("name", ["composite-assembly/ds.dat", "flat-plate/solid_mesh.cdb"])
+def test_gauges_on_solid_shells_and_layered_solids(real, solver, name):
+    """A uniform strain, which each gauge must read exactly."""
+    model = read_model(real / name)
+    model = cut(model, np.flatnonzero(~model.is_shell)).model
+    motion = 1e-3 * model.coordinates * [1, 0, -0.4]
+    case = LoadCase(
+        "", Supports.on(node_dofs(np.arange(model.node_count), 3).ravel(), motion.ravel())
+    )
+    low, high = model.coordinates.min(axis=0), model.coordinates.max(axis=0)
+    places = [low + (high - low) * [0.45, level, 0.4] for level in (0, 1)]
+    gauges = mount(
+        model, [Gauge("G", p, np.array(way)) for p in places for way in ([1.0, 0, 0], [1.0, 0, 1])]
+    )
+    np.testing.assert_allclose(
+        solver.gauge_strains(model, [case], gauges), [[1000, 300] * 2], rtol=1e-4
+    )
+
+
+def test_a_linear_field_crosses_into_the_real_submodel(real, solver):
+    model, local = (read_model(real / f"submodel-pair/{name}.cdb") for name in ("global", "local"))
+    gradient = 1e-3 * np.array([[1.0, 0.4, -0.2], [0.1, -0.5, 0.3], [0.6, 0.2, 0.7]])
+    outer = model.nodes_of(model.rim(np.arange(model.element_count)))
+    moved = Supports.on(node_dofs(outer, 3).ravel(), (model.coordinates[outer] @ gradient).ravel())
+    chain = Chain(solver, model, attach(model, local, local.node_set("BOUNDARY")), moved.at_rest)
+    _, inner = chain.solve([LoadCase("linear", moved)])
+    boundary = local.node_set("BOUNDARY")
+    right = local.coordinates[boundary] @ gradient
+    print("MISS", np.abs(inner[0, boundary, :3] - right).max() / np.abs(right).max())
+    assert np.abs(inner[0, boundary, :3] - right).max() < 1e-9 * np.abs(right).max()
+
+
+@pytest.mark.parametrize("command", ["BOGUS,1", "/SOLU\nN,9", "FINISH\nD,1,UX", "SOLVE"])
+def test_the_mock_ignores_unknown_and_misplaced_commands(tmp_path, command):
+    program = Program(tmp_path)
+    assert "is not a recognized" in program.submit(CUBE + command)
+    assert len(program.db.nodes) == 8
+
+
+def test_the_mock_drops_prescribed_degrees_of_freedom_and_shuffles(tmp_path):
+    Program(tmp_path).submit(
+        CUBE + "/SOLU\nWRFULL,1\nSOLVE\n/AUX2\nFILE\nHBMAT,k,hb,,ASCII,STIFF,NO,YES"
+    )
+    nodes = [int(row.split()[1]) for row in (tmp_path / "k.mapping").read_text().splitlines()[1:]]
+    assert nodes != sorted(nodes) == [5, 5, 5, 6, 6, 6, 7, 7, 7, 8, 8, 8]
+
+
+def test_without_the_extra(read, tmp_path):
+    read(CUBE + PULL, "cube.cdb")
+    script = """
+import importlib.metadata as metadata, sys
+known = metadata.version
+metadata.version = lambda name: known("absent-" + name if name.startswith("ansys") else name)
+sys.modules.update(ansys=None, grpc=None, psutil=None)
+import strainwise, strainwise.cli
+strainwise.solve("cube.cdb", output="u.csv")
+sys.argv = "strainwise solve cube.cdb -o v.csv --solver ansys".split()
+strainwise.cli.main()
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 2 and 'pip install "strainwise[ansys]"' in run.stderr
+    assert (tmp_path / "u.csv").exists()

@@ -1,0 +1,94 @@
+"""Whole studies on ANSYS models."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+import strainwise
+from strainwise.workflow.reduction import Reduction
+from strainwise_ansys import write_cdb
+
+
+def as_ansys(study):
+    """The same study, with each of its decks written as a .cdb."""
+    for deck in study.parent.glob("*.inp"):
+        write_cdb(strainwise.read_model(deck), deck.with_suffix(".cdb"))
+    copy = study.with_name("ansys.toml")
+    copy.write_text(study.read_text().replace(".inp", ".cdb"))
+    return copy
+
+
+def miss(found, right):
+    """The largest error of any load, over that load's largest reading."""
+    print("MISS", (np.abs(found - right).max(axis=1) / np.abs(right).max(axis=1)).max())
+    return (np.abs(found - right).max(axis=1) / np.abs(right).max(axis=1)).max()
+
+
+def test_the_spoiler_by_both_routes(solver, tmp_path):
+    study = strainwise.write_example("spoiler", tmp_path)
+    builtin, ansys = strainwise.prepare(study), strainwise.prepare(as_ansys(study), solver)
+    right = builtin.part.read(builtin.part.solve([builtin.objective])[1])
+    forces = ansys.objective.forces.vector(ansys.model.node_count)
+    assert miss((forces @ ansys.part.per_force)[None], right) < 0.005
+
+    for setup, route in ((builtin, "reciprocity"), (ansys, "decks")):
+        setup.path.write_text(
+            setup.path.read_text() + f'[eigenvectors]\ncount = 40\nroute = "{route}"\n'
+        )
+    both = strainwise.prepare(builtin.path), strainwise.prepare(ansys.path, solver)
+    right, found = (
+        Reduction(each, each.objective).source.unit_readings.sum(axis=0) for each in both
+    )
+    assert miss(found[None], right[None]) < 0.005
+    assert any("HBMAT" in deck.read_text() for job in solver.jobs for deck in job.glob("*.inp"))
+
+
+PLATE = """/PREP7
+ET,1,181
+MP,EX,1,70000 $ MP,PRXY,1,0.33
+SECTYPE,1,SHELL $ SECDATA,2
+{mesh}
+NSEL,S,LOC,X,0 $ D,ALL,ALL
+NSEL,S,LOC,X,120 $ CM,TIP,NODE
+ALLSEL
+"""
+STUDY = """[model]
+file = "model.cdb"
+units = "mm-N"
+[region]
+box = [[20, 0, -1], [100, 60, 1]]
+[gauges]
+noise = 2.0
+[[gauges.grid]]
+name = "G"
+position = [60, 30, 1]
+direction = [1, 0, 0]
+counts = [3, 2]
+pitches = [[20, 0, 0], [0, 20, 0]]
+[[loads]]
+nodes = "TIP"
+direction = [0, 0, 1]
+range = [5, 40]
+"""
+
+
+def test_the_script_in_the_manual(start_session, tmp_path, monkeypatch):
+    import ansys.mapdl.core
+
+    import strainwise_ansys
+    from strainwise_mock.ansys.solver import MockAnsysSolver
+
+    nodes = [f"N,{4 * i + j + 1},{20 * i},{20 * j}" for i in range(7) for j in range(4)]
+    cells = [f"E,{n},{n + 4},{n + 5},{n + 1}" for n in range(1, 24) if n % 4]
+    (tmp_path / "part.cdb").write_text(PLATE.format(mesh="\n".join(nodes + cells)))
+    (tmp_path / "study.toml").write_text(STUDY)
+    manual = (Path(__file__).parents[2] / "docs/ansys.md").read_text(encoding="utf-8")
+    session, names = start_session()[0], {}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ansys.mapdl.core, "launch_mapdl", lambda: session)
+    monkeypatch.setattr(strainwise_ansys, "AnsysSolver", MockAnsysSolver)
+    exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], names)
+    assert names["summary"]["solver"] == "mock-ansys"
+    assert (tmp_path / "run/report.html").exists() and list(tmp_path.glob("run/jobs/*/*/*.rst"))
+    assert session.get_value("NODE", 0, "COUNT") == 28
