@@ -219,3 +219,17 @@ strainwise.cli.main()
     )
     assert run.returncode == 2 and 'pip install "strainwise[ansys]"' in run.stderr
     assert (tmp_path / "u.csv").exists()
+
+
+@pytest.mark.parametrize("text", ["*DO,i,5,8\nD,i,UX\n*ENDDO\n", "NSEL,S,EXT\nD,ALL,UX\nALLSEL\n"])
+def test_supports_that_were_not_understood_are_never_replaced(read, text):
+    model = read(CUBE + PULL + text, "a.cdb")
+    assert text in deck(model) and "LSCLEAR" not in deck(model)
+    with pytest.raises(InputError, match=r"supports of a\.cdb are not known"):
+        deck(model, LoadCase("gauge", model.supports))
+
+
+def test_a_linear_submodel_deck_takes_no_notice_of_the_base_step(read):
+    model = read(CUBE, "local.cdb")
+    driven = LoadCase("driven", model.supports + Supports.on(np.array([26]), 0.1))
+    assert "PERTURB" not in deck(model, driven, "Step-1") + deck(model, driven, "Preload")

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -19,6 +19,8 @@ STEP_NAME = "Step: "  # a /COM that starts so names the load step
 _HANDLERS = {**mesh.HANDLERS, **properties.HANDLERS, **selection.HANDLERS, **loads.HANDLERS}
 _CLOSERS = {"*DO": "*ENDDO", "*DOWHILE": "*ENDDO", "*CREATE": "*END", "*IF": "*ENDIF"}
 _TESTS = {name.upper(): getattr(operator, name) for name in ("eq", "ne", "lt", "gt", "le", "ge")}
+_SUPPORTING = {"D", "DDELE", "DSYM", "DSCALE", "DCUM", "DBLOCK", "DJ", "NROTAT", "NMODIF"}
+_SUPPORTING |= selection.HANDLERS.keys()
 _DEEPEST = 20  # MAPDL's limit on nested input files
 
 
@@ -39,6 +41,8 @@ class Interpreter:
         The commands that bear on the solution, with branches and included files resolved.
     lacks
         The commands of the model that are not understood.
+    doubts
+        What is not understood and may have placed or turned supports.
     initial
         The loads as they were on first entering the solution processor.
     """
@@ -54,6 +58,7 @@ class Interpreter:
         self.processor = "FINISH"
         self.record: list[Command] = []
         self.lacks: dict[Unsupported, Command] = {}
+        self.doubts: list[Unsupported] = []
         self.steps: list[Step] = []
         self.initial: Loading | None = None
 
@@ -91,7 +96,7 @@ class Interpreter:
                 self.db.parameters.assign(command.word(0), "?")
         if not self._reporting and any(command.name not in idle for command in body):
             self.record += [opener, *(command for command in body if command.name not in SESSION)]
-            self.lack(opener, "")
+            self.lack(opener, "", [command.name for command in body])
         return True
 
     def _branch(self, opener: Command, body: list[Command]) -> list[Command] | None:
@@ -169,11 +174,15 @@ class Interpreter:
         if command.name == "/SOLU" and self.initial is None:
             self.initial = self.db.loading.copy()
 
-    def lack(self, command: Command, detail: str) -> None:
-        if command.name in loads.HANDLERS or self.steps:
-            self.db.loading.lacks.setdefault(command.name, command.unsupported(detail))
-        else:
-            self.lacks[command.unsupported(detail)] = command
+    def lack(self, command: Command, detail: str, inside: Sequence[str] = ()) -> None:
+        """Note a command that is not understood. `inside` names those of its block."""
+        lack, names = command.unsupported(detail), {command.name, *inside}
+        if names & _SUPPORTING:
+            self.doubts.append(lack)
+        if self.steps or names & {*loads.HANDLERS, *_SUPPORTING}:
+            self.db.loading.lacks.setdefault(command.name, lack)
+        if not self.steps and command.name not in loads.HANDLERS:
+            self.lacks[lack] = command
 
     def end_step(self, command: Command) -> None:
         loading = self.db.loading.copy()

@@ -38,7 +38,12 @@ def batches(
     model: Model, cases: Sequence[LoadCase], plies: Ints | None, base_step: str | None
 ) -> Iterator[Batch]:
     """As few jobs as the cases allow. Cases on the same supports follow each other."""
-    base = base_number(model, cases, base_step)
+    base, source = base_number(model, cases, base_step), source_of(model)
+    if source and source.deck.doubts and any(case not in model.steps for case in cases):
+        raise InputError(
+            f"The supports of {source.model.name} are not known, since these are not interpreted:"
+            f"{listed(source.deck.doubts)}Read the deck into MAPDL, and write it by CDWRITE."
+        )
     plain = [n for n, case in enumerate(cases) if not _lacks(case, base_step)]
     for number in sorted(set(range(len(cases))) - set(plain)):
         yield _special(model, cases[number], number, plies)
@@ -74,6 +79,12 @@ def base_number(model: Model, cases: Sequence[LoadCase], base_step: str | None) 
     if not (base_step and source and source.describes(model) and model.steps):
         return None
     names = [step.name for step in model.steps]
+    nonlinear += [
+        lack for step in model.steps for lack in step.unsupported if "NLGEOM" in lack.name
+    ]
+    own = {step.supports.key for step in model.steps if step.name.upper() == base_step.upper()}
+    if not nonlinear and not (cases and all(case.supports.key in own for case in cases)):
+        return None
     if base_step.upper() not in map(str.upper, names):
         raise InputError(
             f"{model.name} has no base step '{base_step}'. {suggest(base_step, names)}"

@@ -72,8 +72,12 @@ class ElementResults:
                 self.at_corners(v, block, elements[places]) for v in (self.strain, self.stress)
             )
             compliance = np.array([material.compliance for material in block.section.materials])
-            expected = (stress @ compliance[:, None])[..., 3]
-            stored, hooke = stored + np.sum(strain[..., 3] * expected), hooke + np.sum(expected**2)
+            shears = slice(3, 6 if isinstance(block.section, SolidSection) else 4)
+            expected = (stress @ compliance[:, None])[..., shears]
+            stored, hooke = (
+                stored + np.sum(strain[..., shears] * expected),
+                hooke + np.sum(expected**2),
+            )
         return bool(0.4 * hooke < stored < 0.6 * hooke)
 
     def at_corners(self, values: dict[int, Floats], block: Block, elements: Ints) -> Floats:
