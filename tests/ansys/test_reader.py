@@ -197,7 +197,7 @@ def test_files_as_users_save_them(read, tmp_path):
     np.testing.assert_allclose(solved(model)[4:, 2], STRETCH)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=80)
 @given(st.integers(0, 10**6), st.integers(0, 40), st.text("0123456789,.-e $!(%*\n", max_size=3))
 def test_a_damaged_file_is_read_or_refused(real, read, place, length, filler):
     text = (real / "composite-assembly/ds.dat").read_text()

@@ -49,7 +49,8 @@ class Parameters:
         try:
             return float(text)
         except ValueError:
-            pass
+            if "'" in text:  # a string
+                return math.nan
         try:
             return float(
                 self._value(ast.parse(text.upper().strip("%"), mode="eval").body, undefined)
