@@ -19,6 +19,7 @@ _EXPORTS = {
     "reduction": "condense",
     "solver": "Solver get_solver",
     "strength": "laminate_constants",
+    "solver.doctor": "diagnose",
     "study": "Study load_study",
     "workflow.exporting": "export",
     "workflow.placing": "place",

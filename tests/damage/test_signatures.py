@@ -94,8 +94,8 @@ def test_a_hole_near_a_free_edge(tmp_path):
     setup = strainwise.prepare(write_study(tmp_path, plate(), PLATE_STUDY.format(0, 120, 40, 0.5)))
     centre = [11.0, 198.0, 0.5]
     reanalysed, meshed = both_ways(setup, centre, 10.0)
-    assert miss(kirsch(setup.gauges, centre, 10), meshed) > 0.15  # the edge matters here
-    assert miss(reanalysed, meshed) < 0.08
+    assert miss(kirsch(setup.gauges, centre, 10), meshed) > 0.1  # the edge matters here
+    assert miss(reanalysed, meshed) < 0.05
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_cantilever_strain_between_element_centres(read, kind):
 
 @pytest.mark.parametrize("kind", SHELLS)
 def test_pressurised_tube(read, kind):
-    shell = tube(kind, (6, 14))
+    shell = tube(kind, (24, 20))
     sets = {"A": shell.at(u=0), "B": shell.at(v=0), "C": shell.at(v=1)}
     deck = (
         shell.text(**sets)

@@ -216,7 +216,7 @@ def test_validate_meshes_damage_for_both_detectors(cli, copy):
 
 def test_calibrate_monitor_and_restore_need_no_model(cli, tab, tab_run, tmp_path):
     folder, readings = shutil.copytree(tab_run, tmp_path / "run"), tab / "readings"
-    assert "400 load states" in cli("calibrate", folder, readings / "baseline.csv").stdout
+    assert "Calibrated on 39" in cli("calibrate", folder, readings / "baseline.csv").stdout
     first = (folder / "calibration.npz").read_bytes()
     done = cli(
         "monitor", folder, readings / "hole-02.csv", "--json", "--page", tmp_path / "page.html"

@@ -15,6 +15,7 @@ from scipy import sparse
 from ..arrays import Bools, Ints, Sparse, joined, mask_of, unit
 from ..model import Constraint, Equations, LoadCase, Model, Pressure, Supports, Surface, Tie
 from ..model.elements import sizes
+from ..model.motion import bow
 from ..model.ties import DEFAULT_TOLERANCE
 from .fine_mesh import FineMesh, fine_mesh
 from .subdivision import SizeField
@@ -56,8 +57,7 @@ class Refinement:
         for block in self.model.blocks:
             if block.directors is not None:
                 normals[block.nodes] = block.directors
-        normal, arms = normals[weights.row], points[weights.row] - points[weights.col]
-        tiles[:, :3, 3:] = normal[:, :, None] * np.cross(arms, normal)[:, None] / 2
+        tiles[:, :3, 3:] = bow(points[weights.row] - points[weights.col], normals[weights.row])
         starts = np.searchsorted(weights.row, np.arange(len(points) + 1))
         shape = 6 * weights.shape[0], 6 * weights.shape[1]
         matrix = sparse.bsr_array(

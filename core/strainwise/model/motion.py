@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints, Sparse, cross_matrix
+from ..arrays import Floats, Ints, Sparse, cross_matrix, unit
 from .loads import node_dofs
 from .locate import Cells, Located
 from .model import Model
@@ -44,12 +44,25 @@ def carried(model: Model, sources: Ints, weights: Floats, gap: Floats) -> Floats
     return rigid_motion(gap)[:, None] @ terms
 
 
+def bow(arms: Floats, normals: Floats) -> Floats:
+    """Matrices (..., 3, 3) from a shell node's rotation to the deflection that it adds at `arms`.
+
+    Weighted like the translations, this makes a linear element's deflection quadratic.
+    """
+    return normals[..., None] * np.cross(arms, normals)[..., None, :] / 2
+
+
 def motion_at(model: Model, cells: Sequence[Cells], found: Located, points: Floats) -> Sparse:
     """The matrix (6 points, 6 nodes) that gives the motion of `points` located on `cells`."""
     total = sparse.csr_array((6 * len(points), 6 * model.node_count))
     for index, which, rows, natural in found.by_group(cells):
         sources, weights = cells[index].nodes[rows], cells[index].shape.functions(natural)
         terms = carried(model, sources, weights, points[which] - found.position[which])
+        if (directors := getattr(cells[index], "directors", None)) is not None:
+            arms = found.position[which, None] - model.coordinates[sources]
+            terms[:, :, :3, 3:] += weights[..., None, None] * bow(
+                arms, unit(weights[:, None] @ directors[rows])
+            )
         point, source, row, column = np.nonzero(terms)
         places = node_dofs(which)[point, row], node_dofs(sources)[point, source, column]
         total = total + sparse.csr_array((terms[point, source, row, column], places), total.shape)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Bools, Floats, Ints, Sparse, across, dot, groups, joined, length
+from ..arrays import Bools, Floats, Ints, Sparse, across, dot, groups, joined, length, unit
 from ..errors import InputError
 from ..model import (
     FIRST_EDGE,
@@ -92,7 +92,14 @@ def _find(
         blocks = [model.blocks[index] for index in members]
         found = locate(model.coordinates, blocks, points)
         depth = np.array([_depth(block) for block in blocks])[found.group]
-        distance = np.maximum(found.distance - depth, 0)
+        rise = np.zeros(len(points))  # above a shell's nodes, where its thickness may reach
+        for index, which, rows, _ in found.by_group(blocks):
+            if (directors := blocks[index].directors) is not None:
+                offsets = points[which] - found.position[which]
+                rise[which] = np.abs(dot(offsets, unit(directors[rows].sum(axis=1))))
+        distance = np.sqrt(
+            np.maximum(found.distance**2 - rise**2, 0) + np.maximum(rise - depth, 0) ** 2
+        )
         handicap = (shell != family) * max(depth.max(), 1e-3 * model.extent)
         motion = motion_at(model, blocks, found, points) if with_motion else None
         options.append(

@@ -28,6 +28,7 @@ from ..sampling import (
 from ..solver import Solver
 from ..study.schema import ClassifierTable
 from .folder import RunFolder, as_arrays, value_hash
+from .linearity import linearity
 from .margin import margin_stage
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
@@ -158,6 +159,8 @@ class _Stages:
             )
 
         stage("model", "Submodel and gauges", "damage", self._geometry)
+        if getattr(setup.solver, "base_step", None):
+            stage("linearity", "Check against the full solution", "", lambda _: linearity(setup))
         if self._reduction:
             stage("reduction", "Condensation and eigenvectors", "", self._eigenvectors)
         stage("training", "Training data", "training", self._training)
