@@ -56,11 +56,12 @@ def remesh(
     stack = find_stacks(submodel.model, sheet, found, walls.elements)[0][0]
     outline = _Cylinder(found.position[0], sheet.axes(found)[0, 2], diameter / 2, stack)
     deep = damage.kind in ("through-hole", "disbond")
+    finest = diameter / _ELEMENTS_ACROSS / (2 if damage.kind == "disbond" else 1)  # a crack's tip
     around_gauges = near_gauges(part.gauges, diameter)
 
     def size(points: Floats, directions: Floats) -> Floats:
         aside = np.maximum(length(outline.radial(points)) - 1.1 * outline.radius, 0)
-        own = diameter / _ELEMENTS_ACROSS + _GRADING * (aside + 2 * outline.beyond(points, deep))
+        own = finest + _GRADING * (aside + 2 * outline.beyond(points, deep))
         through = np.abs(dot(directions, outline.normal)) > 0.7
         own = np.where(through, 3 * own + 2 * outline.beyond(points, False), own)
         return np.minimum(own, around_gauges(points, directions))
