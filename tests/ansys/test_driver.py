@@ -183,8 +183,9 @@ def test_a_linear_field_crosses_into_the_real_submodel(real, solver):
     _, inner = chain.solve([LoadCase("linear", moved)])
     boundary = local.node_set("BOUNDARY")
     right = local.coordinates[boundary] @ gradient
-    print("MISS", np.abs(inner[0, boundary, :3] - right).max() / np.abs(right).max())
-    assert np.abs(inner[0, boundary, :3] - right).max() < 1e-9 * np.abs(right).max()
+    error = np.abs(inner[0, boundary, :3] - right).max() / np.abs(right).max()
+    print(f"error {error:.1e}")
+    assert error < 1e-9
 
 
 @pytest.mark.parametrize("command", ["BOGUS,1", "/SOLU\nN,9", "FINISH\nD,1,UX", "SOLVE"])

@@ -23,7 +23,9 @@ def binary(clients, real):
 
 
 def miss(found, right):
-    return np.abs(found - right).max() / np.abs(right).max()
+    error = np.abs(found - right).max() / np.abs(right).max()
+    print(f"error {error:.1e}")
+    return error
 
 
 def test_stiffness_of_the_beam(real, binary, solver):
@@ -37,7 +39,6 @@ def test_stiffness_of_the_beam(real, binary, solver):
     assert len(free) == 900
     for stiffness in (get_solver().stiffness(model), solver.stiffness(model)):
         at = np.searchsorted(stiffness.dofs, dofs)
-        print("MISS", miss(stiffness.matrix[at][:, at].toarray(), right[np.ix_(free, free)]))
         assert miss(stiffness.matrix[at][:, at].toarray(), right[np.ix_(free, free)]) < 1e-9
 
 
@@ -45,29 +46,30 @@ def test_displacements_of_the_workbench_solid(real, binary):
     model = read_model(real / "solid-dsdat-rst/ds.dat")
     labels, right = binary("solid-dsdat-rst/file.rst").nodal_solution(0)
     found = get_solver().solve(model, model.steps).displacements[0]
-    print("MISS", miss(found[np.searchsorted(model.node_labels, labels), :3], right))
     assert miss(found[np.searchsorted(model.node_labels, labels), :3], right) < 0.005
 
 
-def test_plies_of_the_laminate_through_the_adapter(real, binary, tmp_path):
-    """ANSYS's own records go through our reading of their layout."""
-    model, result = read_model(real / "shell281-static/ds.dat"), binary("shell281-static/file.rst")
-    strain, stress = (
-        np.reshape(result.element_solution_data(0, k)[1][0], (1, 36, -1))[..., :6]
-        for k in ("EEL", "ENS")
-    )
+def recorded(result, model, folder):
+    """ANSYS's own element records, put through our reading of their layout."""
+    labels, stress, _ = result.element_solution_data(0, "ENS")
+    strain = result.element_solution_data(0, "EEL")[1]
+    layout = Layout(model, {})
+    rows = np.flatnonzero(np.isin(labels, layout.elements))
     records = {
-        "elastic_strain": strain,
-        "stress": stress,
-        "elements": [1],
-        "starts": [0, 36],
-        "sets": 1,
+        "elements": labels[rows],
+        "starts": np.cumsum([0, *(len(stress[row]) // 6 for row in rows)]),
+        "stress": np.concatenate([stress[row] for row in rows]).reshape(1, -1, 6),
+        "elastic_strain": np.concatenate([strain[row] for row in rows]).reshape(1, -1, 7)[..., :6],
     }
-    write_results(tmp_path / "file.rst", records)
-    file, first = ResultFile(tmp_path / "file.rst", dpf, None), np.array([0])
-    (right,) = ElementResults.read(file, [1], Layout(model, {}), first).plies(first)
+    write_results(folder / "file.rst", records | {"sets": 1})
+    file = ResultFile(folder / "file.rst", dpf, None)
+    return ElementResults.read(file, [1], layout, np.arange(model.element_count))
+
+
+def test_plies_of_the_laminate(real, binary, tmp_path):
+    model, first = read_model(real / "shell281-static/ds.dat"), np.array([0])
+    (right,) = recorded(binary("shell281-static/file.rst"), model, tmp_path).plies(first)
     (found,) = get_solver().solve(model, model.steps, Outputs(plies=first)).plies
-    print("MISS", miss(found.strain, right.strain), miss(found.stress, right.stress))
     assert miss(found.strain, right.strain) < 0.03
     assert miss(found.stress, right.stress) < 0.03
 
@@ -78,3 +80,15 @@ def test_a_real_listing_and_its_warnings_pass(real):
     for name in ("solve.out", "file0.err"):
         assert "*** WARNING ***" in read_listing(real / "composite-assembly" / name)
         check_listing(real / "composite-assembly" / name)
+
+
+def test_plies_of_solid_shells_bonded_to_a_shell(real, binary, tmp_path):
+    model = read_model(real / "composite-assembly/ds.dat")
+    every = np.arange(model.element_count)
+    stored = recorded(binary("composite-assembly/file.rst"), model, tmp_path).plies(every)
+    solved = get_solver().solve(model, model.steps, Outputs(plies=every)).plies
+    found, right = (
+        np.concatenate([p.stress[..., [0, 1, 3]].ravel() for p in each])
+        for each in (solved, stored)
+    )
+    assert miss(found, right) < 0.03

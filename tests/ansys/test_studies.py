@@ -21,8 +21,9 @@ def as_ansys(study):
 
 def miss(found, right):
     """The largest error of any load, over that load's largest reading."""
-    print("MISS", (np.abs(found - right).max(axis=1) / np.abs(right).max(axis=1)).max())
-    return (np.abs(found - right).max(axis=1) / np.abs(right).max(axis=1)).max()
+    error = (np.abs(found - right).max(axis=1) / np.abs(right).max(axis=1)).max()
+    print(f"error {error:.1e}")
+    return error
 
 
 def test_the_spoiler_by_both_routes(solver, tmp_path):
