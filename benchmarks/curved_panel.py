@@ -58,7 +58,10 @@ def write_curved_panel(folder):
             section = f"*Shell Section, elset=All, composite, offset={face}\n" + lines(
                 *(f"{PLY}, 3, Carbon, {a}" for a in (90, 30, -30, 90))
             )
-            sets += f"*Surface, name={name}\n{name}.All, {face}\n*Tie, name={name}, adjust=no\n{name}, Foam\n"
+            sets += (
+                f"*Surface, name={name}\n{name}.All, {face}\n*Tie, name={name}, "
+                f"adjust=no\n{name}, Foam\n"
+            )
         parts += curved.part(name, section)
         sets += members(
             "Elset", "Monitored", name, within(mesh.centres, (84, 48, -1), (276, 240, 11))

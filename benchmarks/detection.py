@@ -14,14 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from curved_panel import write_curved_panel
 from scipy import stats
 
 import strainwise
+from curved_panel import write_curved_panel
 from strainwise.damage import force_response, remesh
-from strainwise.study.schema import RegionTable
 from strainwise.files import write_text
 from strainwise.monitoring import LikelihoodJudge, Windows
+from strainwise.study.schema import RegionTable
 from strainwise.workflow.specimens import Specimen, random_centre
 from strainwise.workflow.validation import Campaign, Trial, figures, stored_networks
 from strainwise.workflow.watching import StoredMonitor
@@ -150,7 +150,8 @@ def report(stored, campaigns, size, networks):
         ours.append(share[1:])
     methods = {"strainwise": np.array(ours)[None], **rival_rates(campaigns, size, networks)}
     print(
-        f"\nWindows of {size}; our false alarms {interval(np.array(alarms))}%. Found, %, at each method's best setting:"
+        f"\nWindows of {size}; our false alarms {interval(np.array(alarms))}%. Found, %, at "
+        "each method's best setting:"
     )
     for start, place in zip(
         range(0, len(ours[0]), len(DIAMETERS)), ("random places", "the paper's place"), strict=False

@@ -41,12 +41,14 @@ def main(study, kind="hole", cases=10):
             / np.linalg.norm(meshed)
         )
         print(
-            f"{diameter:5g} at {centre.round(1)}: {np.linalg.norm(meshed):7.2f} µε, error {errors[-1]:.1%}",
+            f"{diameter:5g} at {centre.round(1)}: {np.linalg.norm(meshed):7.2f} µε, error "
+            f"{errors[-1]:.1%}",
             flush=True,
         )
     print(f"{kind}: median error {np.median(errors):.1%}, largest {max(errors):.1%}")
     print(
-        f"{1e3 * ours:.2f} ms a case, set-up included, against {np.mean(times):.1f} s: {np.mean(times) / ours:,.0f} times as fast"
+        f"{1e3 * ours:.2f} ms a case, set-up included, against {np.mean(times):.1f} s: "
+        f"{np.mean(times) / ours:,.0f} times as fast"
     )
 
 

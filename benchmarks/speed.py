@@ -30,7 +30,8 @@ import numpy as np, strainwise
 from strainwise.sampling import Sampler, SyntheticDamage
 from strainwise.workflow.reduction import Reduction
 setup = strainwise.prepare("study.toml")
-Sampler(Reduction(setup, setup.objective).source, SyntheticDamage()).healthy(100_000, np.random.default_rng(0))
+sampler = Sampler(Reduction(setup, setup.objective).source, SyntheticDamage())
+sampler.healthy(100_000, np.random.default_rng(0))
 """
 
 
@@ -138,7 +139,8 @@ def condense(folder):
 
 
 def paper(folder):
-    """The paper's route is scaled from a sample of CalculiX jobs, on bricks of the submodel's size."""
+    """The paper's route is scaled from a sample of CalculiX jobs, on bricks of the submodel's
+    size."""
     deck, points = block((28, 24, 4), "C3D8R")
     motions = (
         f"{node + 1}, {dof}, {dof}, {1e-3 * np.sin(node + dof):.6f}"
@@ -171,7 +173,8 @@ def cantilever(counts):
     )
     return (
         deck
-        + "*Boundary\nRoot, 1, 3\n*Step\n*Static\n*Cload\nTip, 3, -10.\n*Node Print, nset=Nodes\nU\n*End Step\n"
+        + "*Boundary\nRoot, 1, 3\n*Step\n*Static\n*Cload\nTip, 3, -10.\n"
+        + "*Node Print, nset=Nodes\nU\n*End Step\n"
     )
 
 
@@ -219,10 +222,15 @@ def start(folder):
 def large(folder):
     """A million degrees of freedom."""
     (folder / "solid.inp").write_text(cantilever((300, 138, 7)))
-    grid = 'name = "G"\nposition = [120, 100, 20]\ndirection = [1, 0, 0]\ncounts = [3, 3]\npitches = [[20, 0, 0], [0, 20, 0]]'
+    grid = (
+        'name = "G"\nposition = [120, 100, 20]\ndirection = [1, 0, 0]\ncounts = [3, '
+        "3]\npitches = [[20, 0, 0], [0, 20, 0]]"
+    )
     (folder / "large.toml").write_text(
-        '[model]\nfile = "solid.inp"\nunits = "mm-N"\n[region]\nbox = [[85, 65, 0], [155, 135, 20]]\n'
-        f'[[gauges.grid]]\n{grid}\n[[loads]]\nnodes = "Tip"\ndirection = [0, 0, -1]\nrange = [1000, 9000]\n'
+        '[model]\nfile = "solid.inp"\nunits = "mm-N"\n[region]\nbox = [[85, 65, 0], '
+        "[155, 135, 20]]\n"
+        f'[[gauges.grid]]\n{grid}\n[[loads]]\nnodes = "Tip"\ndirection = [0, 0, -1]\nrange '
+        "= [1000, 9000]\n"
     )
     seconds, memory = process([*COMMAND, "run", "large.toml", "-o", "large"], folder)
     model = strainwise.read_model(folder / "solid.inp")
@@ -234,7 +242,8 @@ def large(folder):
     )
     bare = best(lambda: factorise(matrix), 1)[0]
     print(
-        f"run, {matrix.shape[0]:,} DOFs: {seconds:.0f} s and {memory:.1f} GB, {seconds / bare:.1f} times one factorisation of {bare:.0f} s"
+        f"run, {matrix.shape[0]:,} DOFs: {seconds:.0f} s and {memory:.1f} GB, "
+        f"{seconds / bare:.1f} times one factorisation of {bare:.0f} s"
     )
 
 

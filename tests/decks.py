@@ -19,7 +19,7 @@ def _tetrahedra():
 
 
 def _cells(kind):
-    """The cells that fill a unit square or cube, on a lattice of half steps."""
+    """The cells that fill a unit square or cube, on a lattice of half steps, and their edges."""
     wedges = [[(*c, z) for z in (0, 1) for c in half] for half in HALVES]
     bricks = [[(*c, z) for z in (0, 1) for c in SQUARE]]
     cells, edges = {
@@ -35,8 +35,7 @@ def _cells(kind):
         "C3D20": (bricks, "01 12 23 30 45 56 67 74 04 15 26 37"),
     }[kind.rstrip("RI")]
     pairs = [(int(a), int(b)) for a, b in edges.split()]
-    for cell in map(np.array, cells):
-        yield [*2 * cell, *(cell[a] + cell[b] for a, b in pairs)], pairs
+    return [[*2 * c, *(c[a] + c[b] for a, b in pairs)] for c in map(np.array, cells)], pairs
 
 
 class Grid:
@@ -45,8 +44,9 @@ class Grid:
     def __init__(self, kind, counts, shape, jitter=0.0, first=1):
         self.kind, self.first = kind, first
         counts, index, self.cells = np.array(counts), {}, []
+        cells, pairs = _cells(kind)
         for origin in product(*map(range, counts)):
-            for cell, pairs in _cells(kind):
+            for cell in cells:
                 keys = [tuple(2 * np.array(origin) + point) for point in cell]
                 self.cells.append([index.setdefault(key, len(index)) for key in keys])
         self.cells = np.array(self.cells)

@@ -1,6 +1,7 @@
 """Small parts with a study each, for tests of the whole chain."""
 
 import numpy as np
+
 from decks import Grid, box, step
 
 SANDWICH_MATERIALS = """*Material, name=Skin
@@ -32,8 +33,14 @@ def sandwich(metres=False, skins=(16, 12)):
     for name, height, offset, first in (("Low", 0, "SPOS", 10000), ("High", 8 * k, "SNEG", 20000)):
         skin = box("S4R", skins, (160 * k, 120 * k), (0, 0, height), first=first)
         deck += skin.text(name, Root=skin.at(u=0))
-        deck += f"*Shell Section, elset={name}, composite, offset={offset}\n{0.3 * k},,Skin,0\n{0.2 * k},,Skin,50\n"
-        deck += f"*Surface, name={name}\n{name}, {offset}\n*Tie, name={name}, adjust=no\n{name}, Outside\n"
+        deck += (
+            f"*Shell Section, elset={name}, composite, "
+            f"offset={offset}\n{0.3 * k},,Skin,0\n{0.2 * k},,Skin,50\n"
+        )
+        deck += (
+            f"*Surface, name={name}\n{name}, {offset}\n*Tie, name={name}, "
+            f"adjust=no\n{name}, Outside\n"
+        )
     deck += "*Surface, name=Wind\nHigh, SPOS\n" + SANDWICH_MATERIALS.format(
         *stress * np.array([40000, 15000, 4000, 90])
     )

@@ -121,7 +121,10 @@ def sandwich_beam_with_tied_skins(read, kind, count):
         skin = box(kind, (count * 3 // 2, 3), (300, 20), (0, 0, height), first=first)
         deck += skin.text(name, Root=skin.at(u=0))
         deck += f"*Shell Section, elset={name}, material=Skin, offset={offset}\n0.5\n"
-        deck += f"*Surface, name={name}\n{name}, {offset}\n*Tie, name={name}, adjust=no\n{name}, Outside\n"
+        deck += (
+            f"*Surface, name={name}\n{name}, {offset}\n*Tie, name={name}, "
+            f"adjust=no\n{name}, Outside\n"
+        )
     loads = f"*Boundary\nRoot, ENCASTRE\n*Cload\nTip, 3, {10 / len(core.at(u=1))}\n"
     return solve(read(deck + step(loads)))[core.at(u=1), 2].mean() / _sandwich_reference()
 

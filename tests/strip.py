@@ -25,13 +25,17 @@ DECK = (
     + lines("*Step, name=Weight", "*Static", "*Cload", "Tip, 3, 2.", "*End Step")
 )
 
+_GAUGES = ", ".join(
+    f'{{name = "G{n}", position = [{x}, 0, 1], direction = [1, 0, 0]}}'
+    for n, x in enumerate(GAUGES)
+)
 STUDY = f"""
 [model]
 file = "strip.inp"
 units = "mm-N"
 [gauges]
 drift = 0.0
-single = [{", ".join(f'{{name = "G{n}", position = [{x}, 0, 1], direction = [1, 0, 0]}}' for n, x in enumerate(GAUGES))}]
+single = [{_GAUGES}]
 [damage]
 diameter = [3, 4]
 [readings]

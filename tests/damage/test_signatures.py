@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from parts import plate, sandwich, sandwich_study, write_study
 
 import strainwise
+from parts import plate, sandwich, sandwich_study, write_study
 from strainwise.damage import DamageType, damage_library, force_response, reading_changes, remesh
 from strainwise.damage.polarisation import Polarisation
 from strainwise.damage.stack import Stack

@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from decks import SHELLS, STEEL, box, isotropic, solve, step
 from hypothesis import given
 from hypothesis import strategies as st
-from parts import sandwich, tube
 
 import strainwise
+from decks import SHELLS, STEEL, box, isotropic, solve, step
+from parts import sandwich, tube
 from strainwise import Gauge, InputError, mount
 from strainwise.gauges import grid, rosette
 from strainwise.model.motion import rigid_motion

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from decks import SHELLS, SOLIDS, STEEL, box, solve, step
 from hypothesis import given
 from hypothesis import strategies as st
-from parts import sandwich, sandwich_study, tube, write_study
 from scipy import sparse
 
 import strainwise
+from decks import SHELLS, SOLIDS, STEEL, box, solve, step
+from parts import sandwich, sandwich_study, tube, write_study
 from strainwise.linalg import pardiso
 from strainwise.meshing import refine
 from strainwise.model import Supports, node_dofs

@@ -8,11 +8,11 @@ import meshio
 import numpy as np
 import polars
 import pytest
-from decks import STEEL, box, step
 from filelock import FileLock
-from parts import sandwich, sandwich_study, write_study
 
 import strainwise
+from decks import STEEL, box, step
+from parts import sandwich, sandwich_study, write_study
 from strainwise import InputError
 from strainwise.model import Forces, LoadCase, Pressure
 from strainwise.progress import listening
@@ -235,7 +235,10 @@ def test_calibrate_monitor_and_restore_need_no_model(cli, tab, tab_run, tmp_path
 
 
 def test_a_study_with_only_an_objective_and_the_papers_classifier(tmp_path):
-    extra = '[monitor]\ndetector = "classifier"\n[training]\nsamples = 4000\n[classifier]\nshifts = []\nlearning_curve = []'
+    extra = (
+        '[monitor]\ndetector = "classifier"\n[training]\nsamples = '
+        "4000\n[classifier]\nshifts = []\nlearning_curve = []"
+    )
     summary = strainwise.run(
         write_study(tmp_path, sandwich(), sandwich_study(extra=extra)), tmp_path / "run"
     )

@@ -43,7 +43,8 @@ def main() -> None:
         place = f"{error.filename}: " if error.filename else ""
         _fail(
             InputError(
-                f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+                f"{place}{error.strerror or error}. Check the path, its permissions and "
+                "the free space."
             )
         )
     except MemoryError:

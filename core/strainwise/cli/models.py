@@ -52,7 +52,8 @@ def solve(
     with progress_bars():
         solution = strainwise.solve(model, step, output, solver or "builtin")
     print(
-        f"{output}: step {solution.step}, largest displacement {abs(solution.displacements[:, :3]).max():.6g}"
+        f"{output}: step {solution.step}, largest displacement "
+        f"{abs(solution.displacements[:, :3]).max():.6g}"
     )
 
 

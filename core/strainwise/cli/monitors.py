@@ -71,7 +71,8 @@ def calibrate(
         return
     check = strainwise.calibrate(folder, *files or (), unit=unit)
     print(
-        f"Calibrated on {len(check.windows.states):,} load states. They lie {check.misfit:.2f} tolerances "
+        f"Calibrated on {len(check.windows.states):,} load states. They lie "
+        f"{check.misfit:.2f} tolerances "
         f"from the model, with noise of {check.noise:.2g} microstrain."
     )
 
@@ -112,7 +113,10 @@ def _in_words(verdict: Any) -> str:
     if verdict.location:
         low, high = verdict.diameter_interval
         place = ", ".join(f"{value:.4g}" for value in verdict.location)
-        words += f" within {verdict.location_radius:.2g} of ({place}), diameter {verdict.diameter:.3g} ({low:.3g} to {high:.3g})"
+        words += (
+            f" within {verdict.location_radius:.2g} of ({place}), diameter "
+            f"{verdict.diameter:.3g} ({low:.3g} to {high:.3g})"
+        )
     elif verdict.state == "healthy" and verdict.smallest_detectable:
         words += f", would show a diameter of {verdict.smallest_detectable:.2g}"
     return words + (

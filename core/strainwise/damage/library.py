@@ -21,7 +21,7 @@ class Library:
     signatures
         (diameters, sites, gauges, modes), in microstrain per unit amplitude of the mode.
     clearance
-        (sites,): the distance to the nearest gauge's grid. Damage that reaches it is not looked for.
+        (sites,): the distance to the nearest gauge's grid. Damage that reaches it is left out.
     """
 
     kind: str

@@ -74,7 +74,8 @@ class Polarisation:
         return terms
 
     def _edge_term(self, direction: int, level: int) -> Floats:
-        """Measured on the wall alone, at one size: the effect depends on little but the nearness."""
+        """Measured on the wall alone, at one size: the effect depends on little but the
+        nearness."""
         if (direction, level) not in self._by_edge:
             radius, angle = (
                 np.sqrt(np.prod(self.limits)) / 2,

@@ -48,7 +48,8 @@ def damage_library(
     damage: DamageType,
     diameters: tuple[float, float],
 ) -> Library:
-    """The signatures of `damage` in the global elements `search`, under the local fields `loads`."""
+    """The signatures of `damage` in the global elements `search`, under the local fields
+    `loads`."""
     steps = int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO)))
     sizes = np.geomspace(*diameters, steps + 1)
     most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
@@ -56,7 +57,8 @@ def damage_library(
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
         raise InputError(
-            "A disbond needs a skin on a solid core, and the search set has none. Choose another kind."
+            "A disbond needs a skin on a solid core, and the search set has none. Choose "
+            "another kind."
         )
     count, model = feature_count(damage.kind, cloud.stacks), part.chain.submodel.model
     reciprocal = _reciprocal_features(part, gauges, search, cloud, count, diameters[0])
@@ -127,7 +129,8 @@ def _reciprocal_features(
     count: int,
     smallest: float,
 ) -> Floats:
-    """The features of each gauge's reciprocal field, on a mesh that is refined around the gauges."""
+    """The features of each gauge's reciprocal field, on a mesh that is refined around the
+    gauges."""
     finest = max(smallest, np.median([gauge.length for gauge in gauges])) / 2
     chain = replace(
         part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest))
@@ -162,7 +165,8 @@ def _signatures(
     kinds: Ints,
     diameter: float,
 ) -> Floats:
-    """(sites, gauges, modes) for one diameter. `values` hold the gauges' features, then the modes'."""
+    """(sites, gauges, modes) for one diameter. `values` hold the gauges' features, then the
+    modes'."""
     centres, (_, count, cases) = sites.cloud[sites.searched], values.shape
     moments = disc_moments(sites.cloud, centres, diameter / 2, sites.pitch) @ values.reshape(
         len(values), -1

@@ -91,7 +91,8 @@ def _seat(sheet: Sheet, found: Located, index: int, gauge: Gauge, normal: Floats
     if above > _OFF_THE_FACE * size or beside > _OVER_THE_EDGE * size + 0.2 * abs(rise):
         nearest = ", ".join(f"{value:.6g}" for value in found.position[index] + height * normal)
         fault = (
-            f"is {distance:.4g} away from {sheet.model.name if sheet.model.files else 'the region'}, "
+            f"is {distance:.4g} away from "
+            f"{sheet.model.name if sheet.model.files else 'the region'}, "
             f"whose nearest point is ({nearest}). Correct its position, or check its units."
         )
     rank = distance - slack / 2 - 1e-6 * size * group.block.is_shell

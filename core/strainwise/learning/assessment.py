@@ -1,4 +1,5 @@
-"""The paper's views of a classifier: learning curve, ROC, and the sweep over the shifting factor."""
+"""The paper's views of a classifier: learning curve, ROC, and the sweep over the shifting
+factor."""
 
 from __future__ import annotations
 

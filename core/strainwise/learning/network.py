@@ -15,7 +15,8 @@ _ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0), "
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Standardises readings by `mean` and `scale`, then applies layers of `weights` and `biases`."""
+    """Standardises readings by `mean` and `scale`, then applies layers of `weights` and
+    `biases`."""
 
     mean: Floats
     scale: Floats

@@ -22,7 +22,8 @@ SizeField = Callable[[Floats, Floats], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Leaves:
-    """Sub-cells, each with its `root` element and its `corners` in the root's natural coordinates."""
+    """Sub-cells, each with its `root` element and its `corners` in the root's natural
+    coordinates."""
 
     shape: Shape
     roots: Ints

@@ -37,7 +37,8 @@ def check_baseline(detector: Detector, baseline: Windows) -> BaselineCheck:
     if silent.any():
         listed = ", ".join(name for name, bad in zip(names, silent, strict=True) if bad)
         raise InputError(
-            f"{listed}: missing, stuck or saturated in the baseline. Repair it, or take it out of the study."
+            f"{listed}: missing, stuck or saturated in the baseline. Repair it, or take it "
+            "out of the study."
         )
     whole = ~np.logical_or.reduceat(
         np.isnan(baseline.states.readings).any(axis=1), baseline.bounds[:-1]
@@ -84,16 +85,22 @@ def _diagnosis(detector: Detector, baseline: Windows, misfit: float, limit: floa
         if score <= limit and 0.02 < _level(detector, _mixed(baseline, mix)) < 20
     ]
     if fitting and misfit > limit:
-        return f"The baseline fits only if {min(fitting)[1]}. Correct the wiring, the file or [readings]."
+        return (
+            f"The baseline fits only if {min(fitting)[1]}. Correct the wiring, the file "
+            "or [readings]."
+        )
     if not 0.02 < (level := _level(detector, baseline)) < 20:
         return (
-            f"The baseline's readings are {level:.2g} times those of the study's loads. Check their "
+            f"The baseline's readings are {level:.2g} times those of the study's loads. "
+            "Check their "
             "units, and record it under load."
         )
     worst = detector.response.names[_suspects(detector, baseline)[0]]
     return (
-        f"The baseline lies {np.sqrt(misfit / len(detector.prior.mean)):.1f} tolerances from the model, "
-        f"most of all at {worst}. The part may be damaged already, a gauge misplaced, or the model or "
+        f"The baseline lies {np.sqrt(misfit / len(detector.prior.mean)):.1f} tolerances "
+        "from the model, "
+        f"most of all at {worst}. The part may be damaged already, a gauge misplaced, or "
+        "the model or "
         "its loads wrong. Mend that, or widen [tolerances] if the part really is that far off."
     )
 

@@ -152,8 +152,8 @@ class Detector:
     def record_alarm(self) -> Alarm:
         """The level for all windows so far, which is looked at again and again.
 
-        However long a record grows, its information stops at what is known of the healthy part. Over
-        that span the score crosses a level at a rate that follows from Pickands's formula.
+        However long a record grows, its information stops at what is known of the healthy part.
+        Over that span the score crosses a level at a rate that follows from Pickands's formula.
         """
         first = self._trials[1:2]
         sums = Evidence.join([first.repeated(count) for count in (1, 10, 100, 1e6)])

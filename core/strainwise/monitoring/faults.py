@@ -11,14 +11,16 @@ _CLEARLY = 10.0  # times the noise: a change that a working gauge must show
 
 
 def predictor(response: Response, noise: Noise) -> Floats:
-    """The matrix (gauges, gauges) by which a row of readings predicts each gauge from the others."""
+    """The matrix (gauges, gauges) by which a row of readings predicts each gauge from the
+    others."""
     moments = response.modes @ response.modes.T
     precision = np.linalg.inv(moments + np.diag(0.03**2 * np.diag(moments) + noise.noise**2))
     return np.eye(len(moments)) - precision / np.diag(precision)
 
 
 def silent_gauges(windows: Windows, predict: Floats, noise: Noise) -> Bools:
-    """(windows, gauges): those that miss readings, or stand still while the others say they must not."""
+    """(windows, gauges): those that miss readings, or stand still while the others say they
+    must not."""
     readings, starts = windows.states.readings, windows.bounds[:-1]
     owner = np.repeat(np.arange(len(windows)), np.diff(windows.bounds))
     missing = np.logical_or.reduceat(np.isnan(readings), starts)

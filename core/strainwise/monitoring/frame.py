@@ -32,7 +32,8 @@ class Noise:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The principal `axes` (gauges, gauges) as columns, and the root-mean-square `sizes` on them."""
+    """The principal `axes` (gauges, gauges) as columns, and the root-mean-square `sizes` on
+    them."""
 
     modes: Floats
     noise: Noise

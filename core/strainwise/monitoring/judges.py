@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, groups
+from ..arrays import Bools, Floats, Ints, groups, joined
 from ..learning import Network
 from .detector import Detector
 from .evidence import Evidence
@@ -26,7 +25,7 @@ class LikelihoodJudge:
     def __init__(self, detector: Detector) -> None:
         self._whole = detector
         self._records: dict[bytes, Record] = {}
-        self._record = Verdict(0, "undecided", LOAD_TOO_LOW)
+        self._record: Verdict | None = None
 
     @cached_property
     def _predict(self) -> Floats:
@@ -36,95 +35,72 @@ class LikelihoodJudge:
         faulty = silent_gauges(windows, self._predict, self._whole.settings.noise)
         names = np.array(self._whole.response.names)
         verdicts: dict[int, Verdict] = {}
-        evidence: dict[int, tuple[Evidence, int]] = {}
+        usable: dict[bytes, list[tuple[Ints, Evidence]]] = {}
         pending = np.arange(len(windows))
         while len(pending):  # each pass leaves out one more gauge where one is to blame
-            again = []
-            for alike in self._alike(faulty, pending):
-                working = ~faulty[alike[0]]
-                for index, verdict, source in self._judged(windows, alike, working):
-                    blamed = verdict.faulty_gauges or self._scattering(
-                        windows, index, working, verdict
-                    )
-                    if blamed:
-                        faulty[index] |= np.isin(names, blamed)
-                        again.append(index)
+            for which in _alike(faulty, pending):
+                working = ~faulty[which[0]]
+                judged, evidence = self._judged(windows.select(which), working)
+                lost, kept = tuple(names[~working].tolist()), []
+                for place, (index, verdict) in enumerate(zip(which.tolist(), judged, strict=True)):
+                    if verdict.faulty_gauges:
+                        faulty[index] |= np.isin(names, verdict.faulty_gauges)
                         continue
-                    verdicts[index] = (
-                        replace(verdict, faulty_gauges=tuple(names[~working].tolist()))
-                        if not working.all()
-                        else verdict
+                    verdicts[index] = replace(verdict, faulty_gauges=lost) if lost else verdict
+                    kept += [place] * (verdict.reason in (None, LOAD_TOO_LOW))
+                if evidence and kept:
+                    usable.setdefault(working.tobytes(), []).append(
+                        (which[kept], evidence[np.array(kept)])
                     )
-                    if source and verdict.reason in (None, LOAD_TOO_LOW):
-                        evidence[index] = source
-            pending = np.array(sorted(again), dtype=int)
-        return self._with_record(
-            [verdicts[index] for index in range(len(windows))], evidence, faulty
-        )
+            pending = np.setdiff1d(pending, list(verdicts))
+        return self._with_record([verdicts[index] for index in range(len(windows))], usable)
 
-    @staticmethod
-    def _alike(faulty: Bools, which: Ints) -> list[Ints]:
-        """The windows among `which`, grouped by the gauges that have failed in them."""
-        if not faulty[which].any():
-            return [which]
-        return [
-            which[rows]
-            for rows in groups(np.unique(faulty[which], axis=0, return_inverse=True)[1].ravel())
-        ]
-
-    def _judged(
-        self, windows: Windows, which: Ints, working: Bools
-    ) -> Iterator[tuple[int, Verdict, tuple[Evidence, int] | None]]:
+    def _judged(self, windows: Windows, working: Bools) -> tuple[list[Verdict], Evidence | None]:
+        """Verdicts from the `working` gauges. One that names a gauge asks to leave that out."""
         if working.sum() < max(min(LEAST_GAUGES, len(working)), len(working) / 2):
-            yield from (
-                (index, Verdict(0, "undecided", TOO_FEW_GAUGES), None) for index in which.tolist()
-            )
-            return
-        detector, own = (
-            self._whole.subset(working),
-            windows.select(which).take(np.flatnonzero(working)),
-        )
-        evidence = detector.gather(own)
-        for place, verdict in enumerate(
-            detector.judge(evidence, detector.outside(own), detector.window_alarm)
-        ):
-            yield int(which[place]), verdict, (evidence, place)
-
-    def _scattering(
-        self, windows: Windows, index: int, working: Bools, verdict: Verdict
-    ) -> tuple[str, ...]:
-        """The one gauge that causes nearly all of an unexplained window's scatter, if there is one."""
-        if verdict.reason not in (UNEXPLAINED, OUTSIDE_ENVELOPE):
-            return ()
-        detector = self._whole.subset(working)
-        return detector.scattering(windows.select(np.array([index])).take(np.flatnonzero(working)))
+            return [Verdict(0, "undecided", TOO_FEW_GAUGES)] * len(windows), None
+        detector, windows = self._whole.subset(working), windows.take(np.flatnonzero(working))
+        evidence = detector.gather(windows)
+        verdicts = detector.judge(evidence, detector.outside(windows), detector.window_alarm)
+        for index, verdict in enumerate(verdicts):
+            if verdict.reason in (UNEXPLAINED, OUTSIDE_ENVELOPE) and not verdict.faulty_gauges:
+                blamed = detector.scattering(windows.select(np.array([index])))
+                verdicts[index] = replace(verdict, faulty_gauges=blamed)
+        return verdicts, evidence
 
     def _with_record(
-        self, verdicts: list[Verdict], evidence: dict[int, tuple[Evidence, int]], faulty: Bools
+        self, verdicts: list[Verdict], usable: dict[bytes, list[tuple[Ints, Evidence]]]
     ) -> list[Verdict]:
+        """Add the `usable` windows to the record of their working gauges."""
         after: dict[int, Verdict] = {}
-        for alike in self._alike(faulty, np.array(sorted(evidence), dtype=int)) if evidence else []:
-            working, sources = ~faulty[alike[0]], [evidence[index] for index in alike.tolist()]
-            if all(source is sources[0][0] for source, _ in sources):
-                parts = sources[0][0][np.array([place for _, place in sources])]
-            else:
-                parts = Evidence.join([source[place : place + 1] for source, place in sources])
-            if (key := working.tobytes()) not in self._records:
-                self._records[key] = Record(self._whole.subset(working))
+        for key, parts in usable.items():
+            if key not in self._records:
+                self._records[key] = Record(self._whole.subset(np.frombuffer(key, dtype=bool)))
+            indices = joined(which for which, _ in parts)
+            evidence = Evidence.join([part for _, part in parts])[np.argsort(indices)]
+            order = np.sort(indices).tolist()
             after |= zip(
-                alike.tolist(),
-                self._records[key].add(parts, [verdicts[i] for i in alike]),
-                strict=True,
+                order, self._records[key].add(evidence, [verdicts[i] for i in order]), strict=True
             )
         result = []
         for index, verdict in enumerate(verdicts):
-            latest = after.get(
-                index, self._record if self._records else Verdict(0, "undecided", verdict.reason)
-            )
-            if latest.state == "damaged" or self._record.state != "damaged":
+            latest = after.get(index) or self._record
+            if latest and (
+                not self._record or self._record.state != "damaged" or latest.state == "damaged"
+            ):
                 self._record = latest
-            result.append(replace(verdict, record=self._record))
+            result.append(
+                replace(verdict, record=self._record or Verdict(0, "undecided", verdict.reason))
+            )
         return result
+
+
+def _alike(faulty: Bools, which: Ints) -> list[Ints]:
+    """The windows among `which`, grouped by the gauges that have failed in them."""
+    if not faulty[which].any():
+        return [which]
+    patterns = np.unique(faulty[which], axis=0, return_inverse=True)[1].ravel()
+    return [which[rows] for rows in groups(patterns)]
 
 
 class ClassifierJudge:

@@ -1,4 +1,5 @@
-"""Explanations other than damage: forces that the envelope lacks, and a gauge that lost its gain."""
+"""Explanations other than damage: forces that the envelope lacks, and a gauge that lost its
+gain."""
 
 from __future__ import annotations
 

@@ -120,7 +120,8 @@ def in_steps(slopes: Floats) -> tuple[Floats, Floats]:
 
 
 def _deviations(rate: float) -> float:
-    """Roughly how far out a residual must lie to raise an alarm, given a search in many directions."""
+    """Roughly how far out a residual must lie to raise an alarm, given a search in many
+    directions."""
     return float(-ndtri(rate / 8))
 
 

@@ -130,7 +130,8 @@ def incidence(model: Model, faces: Faces) -> Sparse:
 
 
 def _cut_nodes(model: Model, local: Model) -> Ints:
-    """The nodes of the outer faces beyond which the global model goes on, and the local does not."""
+    """The nodes of the outer faces beyond which the global model goes on, and the local does
+    not."""
     rim = local.rim(np.arange(local.element_count))
     centres, outward, size = face_geometry(local, rim)
     shell = local.is_shell[rim.elements]

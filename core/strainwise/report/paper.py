@@ -18,8 +18,10 @@ _FIELDS = ("$u_x$", "$u_y$", "$u_z$", r"$\varepsilon_{11}$", r"$\varepsilon_{22}
 def eigenvector_section(folder: RunFolder, figures: Mapping[str, Any], view: View) -> Section:
     data = folder.read_arrays("eigenvectors.npz")
     text = (
-        f"The best {figures['eigenvectors_used']} of {figures['eigenvectors']} eigenvectors give the objective step's "
-        f"readings to {figures['largest_gauge_error']:.2g} µε. Rigid motion is left out of the ranking."
+        f"The best {figures['eigenvectors_used']} of {figures['eigenvectors']} eigenvectors "
+        "give the objective step's "
+        f"readings to {figures['largest_gauge_error']:.2g} µε. Rigid motion is left out of "
+        "the ranking."
     )
     return Section(
         "Eigenvectors of the condensed stiffness",
@@ -110,10 +112,15 @@ def classifier_section(
     )
     left.legend(frameon=False)
     text = (
-        f"Hidden layers {figures['layers']}, {figures['activation']}. It is right on {figures['accuracy']['test']:.1%} of its own "
-        "synthetic test data, which says little about real damage: `strainwise validate` tries it on that."
+        f"Hidden layers {figures['layers']}, {figures['activation']}. It is right on "
+        f"{figures['accuracy']['test']:.1%} of its own "
+        "synthetic test data, which says little about real damage: `strainwise validate` "
+        "tries it on that."
     )
-    caption = "Learning curve, ROC, and detection rate against shifting factor and voters, on synthetic data."
+    caption = (
+        "Learning curve, ROC, and detection rate against shifting factor and voters, on "
+        "synthetic data."
+    )
     return Section("The paper's classifier", text, pictures=[picture(figure, caption)])
 
 

@@ -39,19 +39,23 @@ def _model(summary: Mapping[str, Any], geometry: Mapping[str, Any], view: View) 
     rows = [
         (
             "Model",
-            f"{model['nodes']:,} nodes, {model['elements']:,} elements, {summary['units']}; solver {summary['solver']}",
+            f"{model['nodes']:,} nodes, {model['elements']:,} elements, {summary['units']}; "
+            f"solver {summary['solver']}",
         ),
         (
             "Submodel",
-            f"{model['submodel_nodes']:,} nodes not counting tied ones, {model['submodel_elements']:,} elements",
+            f"{model['submodel_nodes']:,} nodes not counting tied ones, "
+            f"{model['submodel_elements']:,} elements",
         ),
         (
             "Masters",
-            f"{model['master_nodes']:,} nodes; {model['master_translations']:,} translations and {model['master_rotations']:,} rotations",
+            f"{model['master_nodes']:,} nodes; {model['master_translations']:,} "
+            f"translations and {model['master_rotations']:,} rotations",
         ),
         (
             "Detector",
-            f"{summary['monitor']['detector']}, on windows of {summary['monitor']['window']} load states",
+            f"{summary['monitor']['detector']}, on windows of "
+            f"{summary['monitor']['window']} load states",
         ),
     ]
     return Section(
@@ -94,10 +98,15 @@ def _training(summary: Mapping[str, Any]) -> Section:
     data = summary["training"]
     source = "the load envelope" if data["healthy"] == "loads" else "varied eigenvectors"
     text = (
-        f"{data['file']} holds {data['samples']:,} samples from {source}, split 70/15/15. Every second one has synthetic damage: "
-        f"{data['shift']:g} to {data['shift'] + data['range']:g} standard deviations at {data['shifted']} of the gauges."
+        f"{data['file']} holds {data['samples']:,} samples from {source}, split 70/15/15. "
+        "Every second one has synthetic damage: "
+        f"{data['shift']:g} to {data['shift'] + data['range']:g} standard deviations at "
+        f"{data['shifted']} of the gauges."
     )
-    hint = " A [classifier] table in the study trains the paper's network on them, and adds its learning curve, ROC and detection rates here."
+    hint = (
+        " A [classifier] table in the study trains the paper's network on them, and adds "
+        "its learning curve, ROC and detection rates here."
+    )
     return Section("Training data", text + hint * ("classifier" not in summary))
 
 
@@ -147,15 +156,21 @@ def _qualification(
 
     monitor = summary["monitor"]
     text = (
-        f"For one {summary['signatures']['kind']} anywhere in the search area, from one window of {monitor['window']} loads, at a false-alarm "
-        f"rate of {100 * monitor['false_alarm_rate']:g}%, with noise, drift and as-built errors. “Calibrated” assumes a baseline of {BASELINE_STATES} loads. "
-        "The figures are model-assisted: the hit/miss analysis of MIL-HDBK-1823A is applied to simulated trials, so the "
+        f"For one {summary['signatures']['kind']} anywhere in the search area, from one "
+        f"window of {monitor['window']} loads, at a false-alarm "
+        f"rate of {100 * monitor['false_alarm_rate']:g}%, with noise, drift and as-built "
+        f"errors. “Calibrated” assumes a baseline of {BASELINE_STATES} loads. "
+        "The figures are model-assisted: the hit/miss analysis of MIL-HDBK-1823A is "
+        "applied to simulated trials, so the "
         "confidence bound covers their sampling, not the model's error."
     )
     rows = [
         (name, *map(size, figures.values())) for name, figures in summary["qualification"].items()
     ]
-    caption = "Probability of detection against size, with a90/95 dotted; and the calibrated monitor's blind spots, in dark."
+    caption = (
+        "Probability of detection against size, with a90/95 dotted; and the calibrated "
+        "monitor's blind spots, in dark."
+    )
     header = [
         "",
         f"a90 [{unit}]",

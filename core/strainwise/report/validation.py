@@ -40,8 +40,10 @@ def validation_report(
     view.gauges(axes, geometry)
     view.frame(axes)
     text = (
-        f"{result['specimens']} simulated specimens with as-built errors, noise and drift. Each damage was meshed on its own and solved "
-        f"with {result['solver']}, under {result['loads']} Latin-hypercube loads, in windows of {stored.settings.window}."
+        f"{result['specimens']} simulated specimens with as-built errors, noise and drift. "
+        "Each damage was meshed on its own and solved "
+        f"with {result['solver']}, under {result['loads']} Latin-hypercube loads, in "
+        f"windows of {stored.settings.window}."
     )
     sections = [
         Section(

@@ -21,7 +21,8 @@ def load_study(path: str | Path) -> Study:
         return Study.model_validate(values, context={"folder": path.parent})
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Save it as UTF-8, put text in straight quotes, and "
+            f"{path} is not valid TOML: {error}. Save it as UTF-8, put text in straight "
+            "quotes, and "
             "write numbers with a decimal point and paths with forward slashes."
         ) from None
     except ValidationError as error:

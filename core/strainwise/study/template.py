@@ -19,6 +19,7 @@ def study_template(model: Model, file: str) -> str:
         if model.steps
         else '# [objective]\n# step = "Step-1"'
     )
+    units = "mm-N" if model.extent > 20 else "m-N"
     return f"""# A strainwise study. Paths are relative to this file; names ignore letter case.
 #
 {_listing("Element sets", model.element_sets)}
@@ -28,7 +29,7 @@ def study_template(model: Model, file: str) -> str:
 
 [model]
 file = {_quoted(file)}
-units = "{"mm-N" if model.extent > 20 else "m-N"}"  # check this: the model is {model.extent:.4g} across
+units = "{units}"  # check this: the model is {model.extent:.4g} across
 
 # The part to monitor: an element set, a box, or your own submodel deck. Without one, all of it.
 [region]

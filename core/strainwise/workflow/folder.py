@@ -98,7 +98,8 @@ class RunFolder:
     def stage(
         self, name: str, title: str, key: str, build: Callable[[], dict[str, Any]]
     ) -> dict[str, Any]:
-        """Call `build`, which writes files and returns figures, unless that is done for this `key`."""
+        """Call `build`, which writes files and returns figures, unless that is done for this
+        `key`."""
         self._visited.add(name)
         key, earlier = value_hash(key, __version__), self.manifest["stages"].get(name)
         if (
@@ -141,7 +142,8 @@ class RunFolder:
         if name not in self.manifest["files"]:
             if (self.path / name).exists():
                 raise InputError(
-                    f"{self.path / name} is not strainwise's and would be lost. Move it, or choose another folder."
+                    f"{self.path / name} is not strainwise's and would be lost. Move it, or "
+                    "choose another folder."
                 )
             self.manifest["files"].append(name)
             self._save()
@@ -197,7 +199,8 @@ class RunFolder:
     def _check_format(self, name: str, version: int) -> None:
         if version > FORMAT:
             raise InputError(
-                f"{self.path / name} has format {version}, from a later strainwise. Upgrade strainwise."
+                f"{self.path / name} has format {version}, from a later strainwise. "
+                "Upgrade strainwise."
             )
 
 

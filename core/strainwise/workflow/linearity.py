@@ -13,7 +13,8 @@ _LARGEST_MISS = 0.05
 
 
 def linearity(setup: Setup) -> dict[str, Any]:
-    """Compare the readings under the envelope's most extreme roving forces, or else the objective."""
+    """Compare the readings under the envelope's most extreme roving forces, or else the
+    objective."""
     chain, envelope, case = setup.chain, setup.envelope, setup.objective
     if envelope and envelope.forces:
         states = envelope.states(_CANDIDATES, np.random.default_rng(0)).toarray()
@@ -28,7 +29,8 @@ def linearity(setup: Setup) -> dict[str, Any]:
     miss = float(np.linalg.norm(linear - exact) / np.linalg.norm(exact))
     if miss > _LARGEST_MISS:
         raise InputError(
-            f"{setup.path}: under an extreme load the linearised readings miss the full solution by "
+            f"{setup.path}: under an extreme load the linearised readings miss the full "
+            "solution by "
             f"{miss:.0%}. Narrow the loads' ranges, or choose a base step nearer to them."
         )
     return {"checked": True, "relative_miss": miss}

@@ -49,7 +49,8 @@ class Reduction:
             return setup.chain.at_masters(setup.chain.solve_global([self.objective]))[0]
         if not hasattr(setup.solver, "displacements"):
             raise InputError(
-                f"{setup.path}: [objective] results: the solver '{setup.solver.name}' cannot read them. Choose the one that wrote them."
+                f"{setup.path}: [objective] results: the solver '{setup.solver.name}' "
+                "cannot read them. Choose the one that wrote them."
             )
         return setup.chain.at_masters(
             setup.solver.displacements(setup.model, table.results, self.objective.name)[None]

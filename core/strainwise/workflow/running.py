@@ -95,7 +95,8 @@ class _Stages:
         count = len(setup.part.gauges.names)
         if self._likelihood and count > MAX_DETECTOR_GAUGES:
             raise InputError(
-                f"{setup.path}: the likelihood detector takes up to {MAX_DETECTOR_GAUGES} gauges, not {count}. Use fewer."
+                f"{setup.path}: the likelihood detector takes up to {MAX_DETECTOR_GAUGES} "
+                f"gauges, not {count}. Use fewer."
             )
         whole = study.training.format == "npz" or self._classifier
         if (
@@ -103,7 +104,8 @@ class _Stages:
             and count * max(study.training.samples, study.training.damage_samples) > MAX_IN_MEMORY
         ):
             raise InputError(
-                f"{setup.path}: [training] samples: more than {MAX_IN_MEMORY:,} values fit only CSV or Parquet, and no classifier."
+                f"{setup.path}: [training] samples: more than {MAX_IN_MEMORY:,} values fit "
+                "only CSV or Parquet, and no classifier."
             )
         setup.search  # noqa: B018
 

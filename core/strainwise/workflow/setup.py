@@ -41,7 +41,8 @@ def prepare(
 
 
 def _solver(study: Study, chosen: str | Solver | None, jobs: Path | None) -> Solver:
-    """The options in the study go to the solver that it names, to its mock, or to any outside one."""
+    """The options in the study go to the solver that it names, to its mock, or to any outside
+    one."""
     name = chosen or study.solver.name or "builtin"
     if not isinstance(name, str):
         return name
@@ -90,7 +91,8 @@ class Setup:
         return {str(path): file_hash(path) for path in files if path.is_file()}
 
     def key(self, *tables: str, solver: bool = True) -> str:
-        """A hash of the input files, the solver, what describes the part and its loads, and `tables`."""
+        """A hash of the input files, the solver, what describes the part and its loads, and
+        `tables`."""
         base = {"model", "region", "gauges", "objective", "loads", "eigenvectors"}
         paths = {
             "model": {"file"},
@@ -137,7 +139,8 @@ class Setup:
             for step in steps:
                 if step.supports.key != steps[0].supports.key:
                     raise InputError(
-                        f"the steps '{steps[0].name}' and '{step.name}' have different supports, so "
+                        f"the steps '{steps[0].name}' and '{step.name}' have different "
+                        "supports, so "
                         "they cannot act together. Give them the same ones."
                     )
         return next(
@@ -207,7 +210,8 @@ class Setup:
             )
         if self.study.gauges.expansion is None:
             raise InputError(
-                "a temperature needs [gauges] expansion: the thermal expansion that the readings are "
+                "a temperature needs [gauges] expansion: the thermal expansion that the "
+                "readings are "
                 "compensated for, or 0 if they show the total strain."
             )
         return ScaledCase(

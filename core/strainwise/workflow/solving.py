@@ -76,7 +76,8 @@ def static_steps(model: Model) -> list[LoadCase]:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """One step's `displacements` (nodes, 6) in global axes, and ply results if they were asked for."""
+    """One step's `displacements` (nodes, 6) in global axes, and ply results if they were asked
+    for."""
 
     model: Model
     step: str

@@ -105,7 +105,8 @@ def random_centre(
     weights = sites.areas * (sites.clearance > diameter) * allowed
     if not weights.any():
         raise InputError(
-            f"No place in the search area has room for a diameter of {diameter:g} between the gauges. Choose a smaller one."
+            f"No place in the search area has room for a diameter of {diameter:g} between "
+            "the gauges. Choose a smaller one."
         )
     site = rng.choice(len(weights), p=weights / weights.sum())
     return sites.sites[site] + across(

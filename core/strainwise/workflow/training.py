@@ -44,7 +44,8 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
             columns = dict(zip(names, chunk["readings"].T, strict=True))
             if clash := columns.keys() & chunk.keys():
                 raise InputError(
-                    f"The gauge name '{clash.pop()}' is also a column of the training data. Rename it."
+                    f"The gauge name '{clash.pop()}' is also a column of the training "
+                    "data. Rename it."
                 )
             files.append(Path(scratch) / f"{len(files)}.parquet")
             polars.DataFrame(

@@ -70,7 +70,8 @@ class StoredMonitor:
     def uncalibrated(self) -> Detector:
         if not self.folder.has("signatures"):
             raise InputError(
-                f'The run in {self.folder.path} has only the classifier. Run its study with [monitor] detector = "likelihood".'
+                f"The run in {self.folder.path} has only the classifier. Run its study with "
+                '[monitor] detector = "likelihood".'
             )
         if len(self.gauges) < 2:
             raise InputError("One gauge cannot tell damage from load. Add gauges to the study.")
@@ -88,7 +89,8 @@ class StoredMonitor:
         arrays = self.folder.read_arrays(CALIBRATION, _RECALIBRATE)
         if arrays.pop("layout") != self.facts["layout"]:
             raise InputError(
-                f"{self.folder.path / CALIBRATION} is for other gauges than the run's. {_RECALIBRATE}"
+                f"{self.folder.path / CALIBRATION} is for other gauges than the run's. "
+                f"{_RECALIBRATE}"
             )
         bounds, measured = arrays.pop("bounds"), float(arrays.pop("noise"))
         return calibrated(self.uncalibrated, Windows(from_arrays(States, arrays), bounds), measured)
@@ -97,7 +99,8 @@ class StoredMonitor:
     def network(self) -> Network:
         if not self.folder.has("classifier"):
             raise InputError(
-                f"The run in {self.folder.path} has no classifier. Add a [classifier] table to its study and run it again."
+                f"The run in {self.folder.path} has no classifier. Add a [classifier] table "
+                "to its study and run it again."
             )
         return Network.from_arrays(self.folder.read_arrays("classifier.npz"))
 
