@@ -96,8 +96,9 @@ def summary(name, diameters, hits, false_alarms):
     hits, count = np.array(hits), len(diameters)
     draws = np.random.default_rng(0).integers(count, size=(100, count))
     bound = np.quantile([a90(diameters[draw], hits[draw]) for draw in draws], 0.95)
+    size, bound = (f"{d:.1f}" if d < 100 else "over 100" for d in (a90(diameters, hits), bound))
     return (
-        f"  {name:<18} a90 {a90(diameters, hits):.1f} mm, a90/95 {bound:.1f} mm, "
+        f"  {name:<18} a90 {size} mm, a90/95 {bound} mm, "
         f"found {hits.mean():.0%}, false alarms {np.mean(false_alarms):.1%}"
     )
 

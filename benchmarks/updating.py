@@ -74,7 +74,7 @@ def report(title, study, readings, truth, **options):
     )
 
 
-def main(specimens=4, trials=500):
+def main(specimens=3, trials=80):
     with tempfile.TemporaryDirectory() as folder:
         study, readings = write_example("spoiler", folder), Path(folder) / "hold.csv"
         legs = [leg for gauge in prepare(study).gauges for leg in rosette(gauge)]

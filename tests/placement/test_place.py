@@ -11,8 +11,10 @@ from rig_plate import write_study
 from strainwise import prepare
 from strainwise.cli import app
 from strainwise.errors import InputError
+from strainwise.examples.deck_text import Lattice
 from strainwise.measurements import read_gauge_table
-from strainwise.placement import sample_fibre
+from strainwise.placement import Rules, free_places, named_patches, sample_fibre
+from strainwise.reduction import cut
 from strainwise.workflow.placing import Placing, place
 from strainwise.workflow.specimens import Specimen
 
@@ -105,3 +107,23 @@ def test_a_fibre_follows_a_curved_face(read):
     _, y, z = np.transpose([gauge.position for gauge in gauges])
     assert_allclose(np.hypot(y, z), 101, atol=0.1)
     assert_allclose(101 * np.arctan2(z, y), 2.5 + 5 * np.arange(31), atol=0.2)
+
+
+def test_the_faces_of_a_solid_and_the_free_side_of_its_skin(read):
+    axes = np.linspace(0, 60, 7), np.linspace(0, 40, 5)
+    block, skin = Lattice(*axes, np.linspace(0, 30, 4)), Lattice(*axes, np.zeros(1))
+    model = read(
+        block.part("Block", "*Solid Section, elset=All, material=M\n,\n")
+        + skin.part("Skin", "*Shell Section, elset=All, material=M, offset=SPOS\n2.\n")
+        + STEEL
+    )
+    whole = cut(model, np.arange(model.element_count))
+
+    def places(name):
+        patches = named_patches(model, whole, name, None)
+        return free_places(model, whole.model, patches, Rules(0, 0, 0, 6), [], 40).positions
+
+    assert_allclose(places("Skin.All")[:, 2], -2)
+    gaps = np.sort(np.minimum(places("Block.All"), (60, 40, 30) - places("Block.All")), axis=1)
+    assert_allclose(gaps[:, 0], 0, atol=1e-9)
+    assert gaps[:, 1].min() >= 6 and places("Block.All")[:, 2].min() >= 6

@@ -89,7 +89,7 @@ def fit(
     residuals, jacobian = problem.residuals(logs), problem.jacobian(logs)
     deviations = problem.deviations(problem.error_scale(logs, residuals, jacobian))
     weights = 1 / deviations if method == "least-squares" else np.ones(len(deviations))
-    spread = _spread(problem, jacobian, weights, deviations)
+    spread = _spread(problem, jacobian, residuals, weights, deviations)
     freedom = max(len(residuals) - problem.free.sum(), 1)
     return Fit(
         list(map(_estimate, predictor.parameters, logs, spread)),
@@ -230,16 +230,20 @@ def _nelder_mead(problem: _Problem, most: int) -> tuple[Floats, bool]:
     return logs_of(result.x), bool(result.success)
 
 
-def _spread(problem: _Problem, jacobian: Floats, weights: Floats, deviations: Floats) -> Floats:
+def _spread(
+    problem: _Problem, jacobian: Floats, residuals: Floats, weights: Floats, deviations: Floats
+) -> Floats:
     """The standard deviation of each fitted logarithm; NaN for the others.
 
-    It includes what the others cause, if each may lie anywhere within its bounds.
+    It includes what the others cause, if each may lie anywhere within its bounds, and the way
+    that a fit had still to go when it stopped or met a bound.
     """
     free = problem.free
     gain = np.linalg.pinv(weights[:, None] * jacobian[:, free]) * weights
     unknown = jacobian[:, ~free] * problem.halves[~free] / np.sqrt(3)
     spread = np.full(len(free), np.nan)
-    spread[free] = np.linalg.norm(np.hstack([gain * deviations, gain @ unknown]), axis=1)
+    errors = np.column_stack([gain * deviations, gain @ unknown, gain @ residuals])
+    spread[free] = np.linalg.norm(errors, axis=1)
     return spread
 
 
