@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from .evidence import Evidence
 CONFIDENCE = 0.9
 _SIGNATURE_ERROR = 0.03  # of the reanalysis, against remeshed damage
 _NORMAL = ndtri((np.arange(21) + 0.5) / 21)
+_EVENLY = (np.arange(400) + 0.5) / 400
+_SAMPLE = 5  # the first fit takes every fifth hypothesis
 _BEYOND = (0.4, 4.0)  # areas below the smallest and above the largest that are still fitted
 
 
@@ -89,51 +92,50 @@ class Locator:
         return (
             low[sizes].astype(np.float32),
             high[sizes].astype(np.float32),
-            np.log(areas / areas.sum()),
+            np.log(areas / areas.sum()).astype(np.float32),
         )
 
     def find(self, evidence: Evidence) -> Finding:
         """The damage that best explains one sum of evidence."""
         whitened = self.belief.whiten(evidence)
-        fit = self._fit(whitened)
+        fit, stride = self._fit(whitened, _SAMPLE), _SAMPLE
         for _ in range(2):  # the error depends on the damage, and the damage on the error
             best = int(fit.log_weights.argmax())
             whitened = self.belief.whiten(
-                evidence, self._signature_error(best, fit.factors[best], evidence)
+                evidence, self._signature_error(stride * best, fit.factors[best], evidence)
             )
-            fit = self._fit(whitened)
+            fit, stride = self._fit(whitened), 1
         sizes, sites = self._hypotheses
         top = fit.log_weights.max()
         likely = np.flatnonzero(fit.log_weights > top - 14)
-        weights = np.exp(fit.log_weights[likely] - top)
+        weights = np.exp(fit.log_weights[likely] - top, dtype=float)
         probabilities = np.bincount(sites[likely], weights, len(self.library.sites)) / weights.sum()
-        location, radius = self._region(probabilities)
-        diameters = self.library.diameters[sizes[likely]] * np.sqrt(fit.factors[likely])
+        # Hypotheses drawn evenly by their probability stand for all.
+        drawn = likely[np.searchsorted(np.cumsum(weights), _EVENLY * weights.sum())]
+        location, radius = self._region(sites[drawn])
+        diameters = self.library.diameters[sizes[drawn]] * np.sqrt(fit.factors[drawn])
         # The moduli change the whole signature at once, which the fit cannot tell from its size.
-        deviations = np.sqrt(
-            fit.deviations[likely] ** 2 + 2 * self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
-        )
-        spread = np.exp(np.outer(deviations / 2, _NORMAL))
-        low, middle, high = _quantiles(
-            (diameters[:, None] * spread).ravel(), weights.repeat(len(_NORMAL)), [0.05, 0.5, 0.95]
-        )
+        common = 2 * self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
+        spread = np.exp(np.outer(np.sqrt(fit.deviations[drawn] ** 2 + common) / 2, _NORMAL))
+        low, middle, high = np.quantile(diameters[:, None] * spread, [0.05, 0.5, 0.95]).tolist()
         misfit = whitened.misfit[0] - 2 * fit.gains.max()
         evidence_for = whitened.log_likelihood[0] + top + np.log(weights.sum())
         return Finding(
             location, radius, middle, (low, high), probabilities, float(misfit), float(evidence_for)
         )
 
-    def _fit(self, whitened: Whitened) -> _Fit:
-        moved = whitened.gain[0].astype(np.float32) @ self._slopes
+    def _fit(self, whitened: Whitened, stride: int = 1) -> _Fit:
+        slopes = np.ascontiguousarray(self._slopes[:, ::stride])
+        moved = whitened.gain[0].astype(np.float32) @ slopes
         energy = np.einsum("ph,ph->h", moved, moved) + np.float32(1e-20)
-        pull = (whitened.residual[0] @ whitened.gain[0]).astype(np.float32) @ self._slopes
-        low, high, prior = self._ranges
+        pull = (whitened.residual[0] @ whitened.gain[0]).astype(np.float32) @ slopes
+        low, high, prior = (values[::stride] for values in self._ranges)
         factors = np.clip(pull / energy, low, high)
         gains = factors * (pull - factors * energy / 2)
         width = np.log(high / low)
-        deviations = np.minimum(1 / (np.sqrt(energy) * factors), width / np.sqrt(2 * np.pi))
+        deviations = np.minimum(1 / (np.sqrt(energy) * factors), width / math.sqrt(2 * math.pi))
         return _Fit(
-            gains + prior + np.log(np.sqrt(2 * np.pi) * deviations / width),
+            gains + prior + np.log(math.sqrt(2 * math.pi) * deviations / width),
             factors,
             deviations,
             gains,
@@ -180,21 +182,15 @@ class Locator:
         )
         return own + self.belief.carried(factor * self._slopes[:, hypothesis])
 
-    def _region(self, probabilities: Floats) -> tuple[Floats, float]:
-        """The centre of the likeliest cluster of sites, and the radius that holds `CONFIDENCE`."""
-        present = np.flatnonzero(probabilities)
-        sites, weights = self.library.sites[present], probabilities[present]
-        pitch = np.sqrt(weights @ self.library.areas[present])
-        centre = weights @ sites
-        for _ in range(30):  # the spatial median, which a far second cluster does not pull away
-            pulls = weights / np.hypot(length(sites - centre), pitch)
+    def _region(self, drawn: Ints) -> tuple[Floats, float]:
+        """The middle of equally likely sites, and the radius that holds `CONFIDENCE` of them."""
+        sites, pitch = self.library.sites[drawn], np.sqrt(self.library.areas[drawn].mean())
+        centre = sites.mean(axis=0)
+        for _ in range(20):  # the spatial median, which a far second cluster does not pull away
+            pulls = 1 / np.hypot(length(sites - centre), pitch)
             centre = pulls @ sites / pulls.sum()
-        nearest = present[length(sites - centre).argmin()]
+        nearest = drawn[length(sites - centre).argmin()]
         normal = self.library.normals[nearest]
         centre = centre - normal * (normal @ (centre - self.library.sites[nearest]))
-        (radius,) = _quantiles(length(sites - centre), weights, [CONFIDENCE])
+        radius = np.quantile(length(sites - centre), CONFIDENCE, method="higher")
         return centre, float(np.hypot(radius, 0.6 * pitch))
-
-
-def _quantiles(values: Floats, weights: Floats, levels: list[float]) -> list[float]:
-    return np.quantile(values, levels, weights=weights, method="inverted_cdf").tolist()

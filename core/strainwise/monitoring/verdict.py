@@ -14,6 +14,17 @@ OUTSIDE_ENVELOPE = "load outside the envelope"
 TOO_FEW_GAUGES = "too few gauges"
 UNEXPLAINED = "neither load nor damage explains the readings"
 
+_MEASURED = {
+    "location",
+    "diameter",
+    "location_radius",
+    "diameter_interval",
+    "smallest_detectable",
+    "evidence",
+    "threshold",
+    "log_bayes_factor",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
@@ -62,19 +73,17 @@ class Verdict:
     def as_json(self) -> dict[str, Any]:
         """Plain values for JSON. `location`, `diameter` and `faulty_gauges` are always there."""
         values = {
-            **vars(self),
-            "record": self.record and self.record.as_json(),
-            "probabilities": None,
+            key: _rounded(value) if key in _MEASURED else value
+            for key, value in vars(self).items()
+            if value is not None or key in ("location", "diameter")
         }
-        always = ("location", "diameter")
-        return {
-            key: _plain(key, value)
-            for key, value in values.items()
-            if value is not None or key in always
-        }
+        values.pop("probabilities", None)
+        if self.record:
+            values["record"] = self.record.as_json()
+        return values | {"faulty_gauges": list(self.faulty_gauges)}
 
 
-def _plain(key: str, value: object) -> object:
+def _rounded(value: float | tuple[float, ...] | None) -> object:
     if isinstance(value, tuple):
-        return [_plain(key, entry) for entry in value]
-    return float(f"{value:.6g}") if isinstance(value, float) and key != "time" else value
+        return [_rounded(entry) for entry in value]
+    return value and float(f"{value:.6g}")

@@ -158,7 +158,18 @@ class Windower:
         """The first row of each state of the complete windows then their end, and their bounds."""
         jumps = np.append(self._jumps(values), len(values))
         starts, bounds, row = [], [0], 0
+        runs = jumps - np.arange(len(jumps))  # constant while each row is a jump
         while row < len(values):
+            first = int(jumps.searchsorted(row, side="right"))
+            stop = jumps[runs.searchsorted(runs[first], side="right") - 1]
+            count = (min(stop, len(values) - 1) - row) // self._size * (jumps[first] == row + 1)
+            if count:  # whole windows with a new load in every row
+                starts.append(np.arange(row, row + count * self._size))
+                bounds += range(
+                    bounds[-1] + self._size, bounds[-1] + len(starts[-1]) + 1, self._size
+                )
+                row += len(starts[-1])
+                continue
             limit = self._limit(clock, row)
             own = self._state_starts(values, jumps, row, limit)
             end = own[self._size] if len(own) > self._size else limit
@@ -195,10 +206,6 @@ class Windower:
 
     def _state_starts(self, values: Floats, jumps: Ints, row: int, limit: int) -> Ints:
         """The first rows of up to `size` + 1 states from `row` on, all before `limit`."""
-        first = int(np.searchsorted(jumps, row, side="right"))
-        ahead = jumps[first : first + self._size]
-        if len(ahead) == self._size and ahead[-1] == row + self._size < limit:
-            return np.arange(row, row + self._size + 1)  # a new load in every row
         starts = [row]
         while len(starts) <= self._size:
             end = min(jumps[np.searchsorted(jumps, starts[-1], side="right")], limit)
