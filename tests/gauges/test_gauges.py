@@ -10,6 +10,7 @@ from decks import SHELLS, STEEL, box, isotropic, solve, step
 from parts import sandwich, tube
 from strainwise import Gauge, InputError, mount
 from strainwise.gauges import grid, rosette
+from strainwise.meshing import refine
 from strainwise.model.motion import rigid_motion
 
 
@@ -111,3 +112,11 @@ def test_strains_match_the_solid_model_of_the_specimen(tab):
     assert result.readings[0] == pytest.approx(
         [truth[name] for name in result.gauges], abs=0.02 * max(truth.values())
     )
+
+
+def test_a_gauge_over_a_change_of_mesh_size_stays_on_the_outer_face(read):
+    block = box("C3D8", (4, 2, 1), (40, 20, 10))
+    model = read(block.text() + block.section() + STEEL)
+    fine = refine(model, lambda points, _: np.where(points[..., 0] < 15, 5.0, 20)).model
+    mounted = mount(fine, [gauge((20, y, 10)) for y in (2.5, 5, 10)])
+    assert mounted.axes[:, 2] == pytest.approx(np.tile([0, 0, 1], (3, 1)))

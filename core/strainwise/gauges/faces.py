@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, across, dot, length
+from ..arrays import Floats, Ints, across, dot, length, mask_of
 from ..errors import InputError
 from ..mechanics.recovery import Sheet
 from ..model import Model, ShellSection
 from ..model.elements import sizes
+from ..model.geometry import face_geometry
 from ..model.locate import Located, locate
 from .gauge import Gauge
 
@@ -30,11 +32,26 @@ class Seat:
     fault: str = ""
 
 
-def sheets(model: Model) -> dict[bool, Sheet]:
-    """The sheet of the shells (True) and that of the solids' outer faces (False)."""
+def sheets(model: Model, near: Floats | None = None) -> dict[bool, Sheet]:
+    """The sheet of the shells (True) and that of the solids' outer faces (False).
+
+    Around the points `near`, faces that another solid covers, at a tie or where the mesh gets
+    finer, are left out.
+    """
     faces = model.skin(np.arange(model.element_count))
     shell = model.is_shell[faces.elements]
-    return {True: Sheet(model, faces[shell]), False: Sheet(model, faces[~shell])}
+    outer = faces[~shell]
+    if near is not None and len(outer):
+        centres, outward, size = face_geometry(model, outer)
+        close = np.flatnonzero(KDTree(near).query(centres)[0] < 3 * size)
+        lift = 0.02 * size[close].min(initial=model.extent)
+        probes, solids = (
+            centres[close] + lift * outward[close],
+            [b for b in model.blocks if not b.is_shell],
+        )
+        covered = close[locate(model.coordinates, solids, probes, lift / 2).group >= 0]
+        outer = outer[~mask_of(covered, len(outer))]
+    return {True: Sheet(model, faces[shell]), False: Sheet(model, outer)}
 
 
 def seats(surfaces: dict[bool, Sheet], gauges: Sequence[Gauge]) -> list[Seat]:

@@ -61,7 +61,7 @@ class MountedGauges:
 
 def mount(model: Model, gauges: Sequence[Gauge], shift: Floats | None = None) -> MountedGauges:
     """Put gauges on the model. `shift` (gauges, 3) then slides each along its face."""
-    surfaces = sheets(model)
+    surfaces = sheets(model, np.array([gauge.position for gauge in gauges], dtype=float))
     seated = seats(surfaces, gauges)
     axes = np.array([_axes(gauge, seat) for gauge, seat in zip(gauges, seated, strict=True)])
     centres = np.array([seat.position for seat in seated]) + (0 if shift is None else shift)
