@@ -75,12 +75,15 @@ def _timeline(history: np.ndarray, unit: str) -> Picture:
         )
     upper.axhline(0, color="black", linewidth=0.8)
     upper.set(yscale="symlog", ylabel="evidence above the alarm")
+    upper.margins(y=0.15)
+    upper.autoscale_view()
     upper.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
     lower.plot(
         rows, np.where(states == 2, np.nan, smallest), ".", color=BLUE, label="smallest detectable"
     )
     lower.plot(rows, diameters, ".", color=RED, label="found")
     lower.sharex(upper)
+    lower.margins(y=0.3)
     lower.set(xlabel="row", ylabel=f"diameter [{unit}]", ylim=(0, None))
     lower.legend(frameon=False, ncols=2)
     return picture(

@@ -101,7 +101,7 @@ class BuiltinSolver:
         _check_consistent(model, cases, held.rows @ motion - values)
         free = held.basis.T @ (loads - matrix @ motion if values.any() else loads)
         motion = motion + held.basis @ held.factor.solve(free)
-        particular = held.supports.particular.T
+        particular = held.supports.particular.T.tocsr()
         return motions.basis @ motion, (particular @ matrix) @ motion - particular @ loads
 
     def _hold(self, model: Model, supports: Supports) -> _Held:
