@@ -53,7 +53,7 @@ def damage_library(
     steps = int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO)))
     sizes = np.geomspace(*diameters, steps + 1)
     most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
-    walls, sites = _sites(part, search, diameters, most)
+    walls, sites = spread_sites(part, search, diameters, most)
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
         raise InputError(
@@ -81,11 +81,11 @@ def search_sites(
     part: Instrumented, gauges: Sequence[Gauge], search: Ints, diameters: tuple[float, float]
 ) -> Library:
     """A library that has its sites, but no signatures."""
-    sites = _sites(part, search, diameters, _MOST_SITES)[1]
+    sites = spread_sites(part, search, diameters, _MOST_SITES)[1]
     return _on_outer_face(part.gauges, gauges, sites.cloud[sites.searched])
 
 
-def _sites(
+def spread_sites(
     part: Instrumented, search: Ints, diameters: tuple[float, float], most: int
 ) -> tuple[Walls, Sites]:
     submodel = part.chain.submodel

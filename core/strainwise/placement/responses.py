@@ -15,7 +15,7 @@ from ..arrays import Floats, Ints
 from ..damage import DamageType
 from ..damage.features import Points, feature_count, features
 from ..damage.polarisation import Polarisation
-from ..damage.signatures import _sites, representatives
+from ..damage.signatures import representatives, spread_sites
 from ..gauges import Gauge, mount
 from ..progress import steps
 from ..sampling import Fields, Instrumented
@@ -58,7 +58,7 @@ def damage_responses(
 ) -> DamageResponses:
     """Three reciprocal solves for each of `places`. The gauges of `part` only mark the side."""
     chain, model = part.chain, part.chain.submodel.model
-    walls, found = _sites(part, search, (diameter, diameter), _SITES)
+    walls, found = spread_sites(part, search, (diameter, diameter), _SITES)
     sites = found.cloud[found.searched]
     if len(sites.areas) > 2 * _SITES:
         sites = sites[np.random.default_rng(0).permutation(len(sites.areas))[: 2 * _SITES]]
