@@ -181,9 +181,9 @@ def cantilever(counts):
 def solve(folder):
     for counts in ((27, 16, 6), (90, 45, 7)):
         (folder / "solid.inp").write_text(cantilever(counts))
-        ours, memory = process([*COMMAND, "solve", "solid.inp", "-o", "u.csv"], folder)
+        ours = process([*COMMAND, "solve", "solid.inp", "-o", "u.csv"], folder)[0]
         show(
-            f"solve, {3 * np.prod(np.add(counts, 1)):,} DOFs ({memory:.1f} GB)",
+            f"solve, {3 * np.prod(np.add(counts, 1)):,} DOFs",
             ours,
             process(["ccx", "solid"], folder)[0],
             "CalculiX",
