@@ -27,9 +27,7 @@ def show(title, records):
         )
         sizes = [abs(verdict.diameter / hole["diameter"] - 1) for verdict, hole in found]
         held = np.mean(misses <= [verdict.location_radius for verdict, _ in found])
-        words += [
-            f"position {np.median(misses):.1f}, size {np.median(sizes):.1%}, held {held:.0%}"
-        ]
+        words += [f"position {np.median(misses):.1f}, size {np.median(sizes):.1%}, held {held:.0%}"]
     print(f"{title}: {', '.join(words)}")
 
 

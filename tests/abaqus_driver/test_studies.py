@@ -11,6 +11,7 @@ import strainwise
 from decks import STEEL, box, step
 from strainwise.cli import app
 from strainwise.solver import get_solver
+from strainwise.workflow.linearity import linearity
 from strainwise.workflow.reduction import Reduction
 from strainwise.workflow.setup import prepare
 from strainwise.workflow.specimens import Specimen
@@ -144,3 +145,12 @@ def test_the_doctor_reports_a_failing_solver(tmp_path, monkeypatch):
     report = json.loads((tmp_path / "result.json").read_text())
     assert report["setup"]["release"].startswith("Abaqus 2024")
     assert all("check out a license" in check["failure"] for check in report["checks"])
+
+
+def test_a_linearised_model_is_checked_against_its_full_solution(tmp_path, monkeypatch):
+    setup = prepare(write_study(tmp_path, '[solver]\nbase_step = "Load"\n'), "mock-abaqus")
+    assert linearity(setup) == {"checked": True, "relative_miss": pytest.approx(0, abs=1e-4)}
+    full = setup.solver.solve_full
+    monkeypatch.setattr(setup.solver, "solve_full", lambda *job: 0.8 * full(*job))
+    with pytest.raises(strainwise.InputError, match="miss the full solution by 25%"):
+        linearity(setup)

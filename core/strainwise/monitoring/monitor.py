@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ..arrays import Floats
 from ..errors import InputError
@@ -34,7 +35,7 @@ class Monitor:
     def __init__(
         self, gauges: tuple[str, ...], typical: float, settings: Settings, judge: Judge
     ) -> None:
-        self.gauges, self._judge = gauges, judge
+        self.gauges, self._judge, self._threads = gauges, judge, ThreadpoolController()
         self._windower = Windower(
             len(gauges), settings.window, settings.noise.noise, typical, settings.duration
         )
@@ -69,6 +70,8 @@ class Monitor:
     def _verdicts(self, windows: Windows) -> list[Verdict]:
         if not len(windows):
             return []
+        with self._threads.limit(limits=1):  # the matrices are too small to share out
+            verdicts = self._judge(windows)
         states, starts = windows.states, windows.bounds[:-1]
         places = (
             states.rows[starts],
@@ -81,6 +84,6 @@ class Monitor:
                 verdict, row=row, rows=rows, load_states=count, time=None if time != time else time
             )
             for verdict, row, rows, count, time in zip(
-                self._judge(windows), *(p.tolist() for p in places), strict=True
+                verdicts, *(p.tolist() for p in places), strict=True
             )
         ]

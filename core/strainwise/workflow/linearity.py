@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..model import LoadCase
 from ..sampling import EnvelopeSource
 from .setup import Setup
 
@@ -23,6 +24,7 @@ def linearity(setup: Setup) -> dict[str, Any]:
         (case,) = envelope.force_cases(states[[sizes.argmax()]], setup.model.node_count)
     if case is None or not len(case.forces.dofs) or not len(chain.masters):
         return {"checked": False}
+    case = LoadCase(case.name, setup.supports, case.forces)  # a full solve takes only nodal forces
     full = setup.solver.solve_full(setup.model, case)  # type: ignore[attr-defined]
     motions = chain.at_masters(np.array([chain.solve_global([case])[0], full]))
     linear, exact = setup.part.gauges.read(chain.solve_local(motions, [case, case]))
