@@ -145,4 +145,5 @@ def rates_by_shift(axes: Any, shifts: Any, rates: Any, states: list[str]) -> Non
         ylabel="called damaged [%]",
         title="Detection rate",
     )
+    axes.set_ylim(-3, 103)
     axes.legend(frameon=False, fontsize=8)

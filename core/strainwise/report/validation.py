@@ -40,7 +40,7 @@ def validation_report(
     view.gauges(axes, geometry)
     view.frame(axes)
     text = (
-        f"{result['specimens']} simulated specimens with as-built errors, noise and drift. "
+        f"Simulated specimens: {result['specimens']}, with as-built errors, noise and drift. "
         "Each damage was meshed on its own and solved "
         f"with {result['solver']}, under {result['loads']} Latin-hypercube loads, in "
         f"windows of {stored.settings.window}."

@@ -133,7 +133,7 @@ class View:
             cells[seen],
             colours=colours[seen],
             edgecolors="#b9c0c9",
-            linewidths=0.3 * (seen.sum() < _MOST_CELLS),
+            linewidths=0.3 * (len(seen) < _MOST_CELLS),
         )
         for key, label, colour, marker in (
             ("masters", "master nodes", BLUE, "."),
