@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] != ["test"]:
         install("")
         return subprocess.call([PYTHON, "-m", "strainwise", *arguments])
-    install("[test,ansys,onnx]")
+    install("[test,ansys,cluster,onnx]")
     # One thread for each test process.
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     command = [str(PYTHON), "-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments[1:]]

@@ -5,19 +5,21 @@ import json
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
-from filelock import FileLock, Timeout
 
+from strainwise.cluster import gather
 from strainwise.errors import SolverError
 from strainwise.files import replacing, write_text
+from strainwise.processes import release_if_stale
+from strainwise.progress import doing
+from strainwise.solver.job_folders import Receipt, occupied
 
 from .launcher import Launcher
 from .logs import CONSOLE, Outcome, State, judge, read_log
@@ -45,6 +47,10 @@ class Job:
     def name(self) -> str:
         content = f"{self.deck}{json.dumps(self.request)}".encode()
         return f"{self.kind}-{hashlib.sha256(content).hexdigest()[:12]}"
+
+    @property
+    def product(self) -> str:
+        return MATRIX if self.request is None else RESULTS
 
 
 @dataclass(frozen=True)
@@ -85,24 +91,47 @@ class Jobs:
                 temporary.write_text("\n".join([*lines, ""]), encoding="utf-8", newline=end)
         return folder
 
-    def finish(self, job: Job) -> tuple[Path, Outcome]:
-        """Do what is left to do of a job. Returns its folder, and how the analysis ended."""
-        folder = self.folder / job.name
-        if not self.submit and not folder.exists():
-            folder = self._written_before(job) or folder
-        with _locked(folder):
-            outcome = Outcome(State.COMPLETED)
-            product = folder / (MATRIX if job.request is None else RESULTS)
+    def finish(self, jobs: Iterable[Job]) -> list[Path]:
+        """The folders of the jobs. Unfinished ones run side by side, as the licences allow."""
+        folders = []
+
+        def unfinished() -> Iterator[Callable[[], None]]:
+            for job in jobs:
+                folder = self.folder / job.name
+                if not self.submit and not folder.exists():
+                    folder = self._written_before(job) or folder
+                folders.append(folder)
+                if not self._receipt(job, folder).holds:
+                    with doing(f"Abaqus job {job.name}"):
+                        yield partial(self._complete, job, folder)
+
+        gather(unfinished(), licensed=True, here=not self.submit)
+        return folders
+
+    def _receipt(self, job: Job, folder: Path) -> Receipt:
+        return Receipt(folder, [job.product], self.launcher.command)
+
+    def _complete(self, job: Job, folder: Path) -> None:
+        """Do what is left to do of a job."""
+        receipt, product = self._receipt(job, folder), folder / job.product
+        with occupied(folder):
+            if receipt.holds:
+                return
+            release_if_stale(folder / f"{NAME}.lck")
+            if receipt.is_foreign:
+                _clear(folder)
+            if receipt.is_foreign or receipt.is_signed:
+                receipt.discard()
             if job.deck is not None:
                 outcome = judge(folder, NAME)
                 kept = product.is_file() or (job.request and (folder / f"{NAME}.odb").is_file())
                 if outcome.state is not State.COMPLETED or not kept:
-                    outcome = self._analyse(job, folder, outcome)
+                    self._analyse(job, folder, outcome)
             if job.request is not None and not product.is_file():
                 self._read(job, folder)
             if not product.is_file():
                 raise SolverError(f"Abaqus completed the job in {folder}, but wrote no {MATRIX}.")
-        return folder, outcome
+            receipt.sign()
 
     def _written_before(self, job: Job) -> Path | None:
         """Threads round differently from run to run, which must not orphan a job that is away."""
@@ -114,13 +143,14 @@ class Jobs:
                 return path.parent
         return None
 
-    def _analyse(self, job: Job, folder: Path, before: Outcome) -> Outcome:
+    def _analyse(self, job: Job, folder: Path, before: Outcome) -> None:
         if not self.submit:
             if before.state in (State.FAILED, State.INPUT_ERROR):
                 raise SolverError(f"The Abaqus job in {folder} {before}")
             raise self._pending(job, folder)
         _clear(folder)
         self.write(job)
+        self._receipt(job, folder).open()
         try:
             self.launcher.run(self._analysis, folder, folder / f"{NAME}{CONSOLE}")
             outcome = judge(folder, NAME)
@@ -128,7 +158,6 @@ class Jobs:
             (folder / f"{NAME}.lck").unlink(missing_ok=True)
         if outcome.state is not State.COMPLETED:
             raise SolverError(f"The Abaqus job in {folder} {outcome}")
-        return outcome
 
     def _read(self, job: Job, folder: Path) -> None:
         if not self.submit:
@@ -146,18 +175,6 @@ class Jobs:
             f"The job in {folder} is waiting for Abaqus. Run its run.sh or run.bat where "
             "there is a licence, bring the folder back, and repeat this command."
         )
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            yield
-    except Timeout:
-        raise SolverError(
-            f"Another strainwise command is running the job in {folder}. Wait for it to end."
-        ) from None
 
 
 def _same_but_for_rounding(first: str, second: str) -> bool:

@@ -6,14 +6,15 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from strainwise.cluster import raise_if_stopped
 from strainwise.errors import SolverError
+from strainwise.processes import terminable, tethered
 
 from .logs import read_log
 
@@ -39,7 +40,7 @@ class Launcher:
                 'give command = "PATH/TO/abaqus" under [solver].'
             )
         environment = {k: v for k, v in os.environ.items() if k not in _PYTHON_SETTINGS}
-        with console.open("wb") as output, _terminable():
+        with console.open("wb") as output, terminable():
             try:
                 process = subprocess.Popen(
                     [Path(program).absolute(), *self.command[1:], *arguments],
@@ -53,7 +54,8 @@ class Launcher:
             except OSError as error:
                 raise SolverError(f"{program} cannot be started: {error.strerror}.") from None
             try:
-                return self._watch(process, console)
+                with tethered(process.pid, console.with_suffix(".lck")):
+                    return self._watch(process, console)
             except BaseException:
                 _end(process)
                 raise
@@ -63,6 +65,7 @@ class Launcher:
         while True:
             with suppress(subprocess.TimeoutExpired):
                 return process.wait(_POLL)
+            raise_if_stopped()
             passed, last = time.monotonic() - last, time.monotonic()
             if not _is_queued(read_log(console)):
                 running += passed
@@ -84,19 +87,6 @@ def _is_queued(console: str) -> bool:
     text = console.lower()
     queued = max(text.rfind("request queued"), text.rfind("time in queue"))
     return queued > text.rfind("checked out")
-
-
-@contextmanager
-def _terminable() -> Iterator[None]:
-    """Take a request to terminate as an interrupt, so that the job does not outlive us."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -1,6 +1,6 @@
 """Go through a study without a licence, to learn which jobs it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from strainwise.solver.builtin import BuiltinSolver
 
 from .batches import Batch, matrix_job
 from .deck.flat import flat_body
+from .jobs import Job
 from .solver import AbaqusSolver
 
 
@@ -36,9 +37,13 @@ class Rehearsal(AbaqusSolver):
         self._note("full")
         return self._answer(model, [case]).displacements[0]
 
-    def _note(self, name: str) -> None:
+    def _finish(self, jobs: Iterable[Job]) -> list[Path]:
+        return [self._note(job.name) for job in jobs]
+
+    def _note(self, name: str) -> Path:
         if (folder := self.runner.folder / name) not in self.jobs:
             self.jobs.append(folder)
+        return folder
 
     def _answer(self, model: Model, cases: Sequence[LoadCase]) -> Results:
         plain = [replace(case, unsupported=()) for case in cases]
@@ -50,12 +55,14 @@ class Rehearsal(AbaqusSolver):
         self.written.append(self.runner.write(job))
         return BuiltinSolver().stiffness(model)
 
-    def _solve_batch(self, batch: Batch, cases: Sequence[LoadCase]) -> tuple[Floats, list[Floats]]:
-        self._note(batch.solve_job(cases).name)
+    def _solution(
+        self, batch: Batch, cases: Sequence[LoadCase], folder: Path
+    ) -> tuple[Floats, list[Floats]]:
         results = self._answer(batch.body.model, [cases[index] for index in batch.cases])
         return results.displacements, list(results.reactions)
 
-    def _read_batch(self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges) -> Floats:
-        self._note(batch.strain_job(cases, gauges).name)
+    def _readings(
+        self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges, folder: Path
+    ) -> Floats:
         chosen = [cases[index] for index in batch.cases]
         return gauges.read(self._answer(batch.body.model, chosen).displacements)

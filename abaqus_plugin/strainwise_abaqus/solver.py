@@ -4,7 +4,7 @@ import logging
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from strainwise.arrays import Floats, Ints
 from strainwise.errors import InputError, SolverError
 from strainwise.gauges import MICROSTRAIN, MountedGauges
 from strainwise.model import Forces, LoadCase, Model
-from strainwise.progress import doing
 from strainwise.solver import Outputs, Results, Solver, Stiffness
 from strainwise.solver.builtin.plies import ply_results
 from strainwise.solver.checks import Check
@@ -25,9 +24,9 @@ from .deck.flat import flat_body
 from .deck.limits import refuse_lost, refuse_nonlinear
 from .deck.original import is_original, original_body
 from .deck.steps import Steps
-from .jobs import MATRIX, Job, Jobs, read_results
+from .jobs import MATRIX, NAME, Job, Jobs, read_results
 from .launcher import Launcher
-from .logs import read_log
+from .logs import judge, read_log
 from .matrix import stiffness_from
 from .mtx import read_mtx
 from .options import Options
@@ -85,6 +84,7 @@ class AbaqusSolver:
             batch=batch,
         )
         self.base_step = self.options.base_step
+        self.stays_here = not submit
         self.jobs: list[Path] = []
         self._on_matrix = OnMatrix(self._export)
 
@@ -114,8 +114,10 @@ class AbaqusSolver:
         displacements = np.empty((len(cases), model.node_count, 6))
         reactions: dict[int, Floats] = {}
         original = None if reuse else self._original(model, cases)
-        for batch in batches(model, cases, original, self.options.batch):
-            displacements[batch.cases], own = self._solve_batch(batch, cases)
+        parts = list(batches(model, cases, original, self.options.batch))
+        folders = self._finish(batch.solve_job(cases) for batch in parts)
+        for batch, folder in zip(parts, folders, strict=True):
+            displacements[batch.cases], own = self._solution(batch, cases, folder)
             reactions.update(zip(batch.cases, own, strict=True))
         plies = (
             () if outputs.plies is None else ply_results(model, cases, displacements, outputs.plies)
@@ -132,8 +134,10 @@ class AbaqusSolver:
         """Readings (cases, gauges) in microstrain, from the strains in the output database."""
         self._check_linear(model, cases)
         readings = np.empty((len(cases), len(gauges.names)))
-        for batch in batches(model, cases, None, self.options.batch):
-            readings[batch.cases] = self._read_batch(batch, cases, gauges)
+        parts = list(batches(model, cases, None, self.options.batch))
+        folders = self._finish(batch.strain_job(cases, gauges) for batch in parts)
+        for batch, folder in zip(parts, folders, strict=True):
+            readings[batch.cases] = self._readings(batch, cases, gauges, folder)
         return readings
 
     def displacements(self, model: Model, path: str | Path, step: str) -> Floats:
@@ -148,7 +152,7 @@ class AbaqusSolver:
             "frames": [step.rpartition(".")[::2] if _is_load_case(model, step) else [step, ""]],
             "nodal": MOTION,
         }
-        arrays = read_results(self._finish(Job("objective", None, request)))
+        arrays = read_results(*self._finish([Job("objective", None, request)]))
         if model.on_shell.any() and "UR" not in arrays:
             raise InputError(f"{path} has no rotations UR, which shells need. Request them too.")
         return nodal_values(arrays, MOTION, Labelling.of_nodes(model), _meshed(model))[0]
@@ -165,7 +169,7 @@ class AbaqusSolver:
             )
         )
         job = Job("full", steps.text, {"frames": steps.frames, "nodal": MOTION})
-        arrays = read_results(self._finish(job))
+        arrays = read_results(*self._finish([job]))
         before, after = nodal_values(arrays, MOTION, steps.body.nodes, _meshed(model))
         return after - before
 
@@ -212,11 +216,16 @@ class AbaqusSolver:
         whole = model.unsupported or _supports_are_own(model, cases)
         return original_body(model) if whole else None
 
-    def _finish(self, job: Job) -> Path:
-        with doing(f"Abaqus job {job.name}"):
-            folder, outcome = self.runner.finish(job)
+    def _finish(self, jobs: Iterable[Job]) -> list[Path]:
+        folders = self.runner.finish(jobs)
+        for folder in folders:
+            self._accept(folder)
+        return folders
+
+    def _accept(self, folder: Path) -> None:
         if folder not in self.jobs:
             self.jobs.append(folder)
+        outcome = judge(folder, NAME)
         if outcome.singularity and not self.base_step:
             raise InputError(
                 f"Abaqus finds the model under-constrained: {outcome.singularity} "
@@ -224,11 +233,10 @@ class AbaqusSolver:
             )
         if outcome.singularity:  # usual while contact closes, so no proof of a fault
             _log.warning("Abaqus warns in %s: %s", folder, outcome.singularity)
-        return folder
 
     def _export(self, model: Model) -> Stiffness:
         body = flat_body(model)
-        folder = self._finish(matrix_job(body))
+        (folder,) = self._finish([matrix_job(body)])
         try:
             exported = read_mtx(folder / MATRIX)
         except InputError as error:
@@ -236,17 +244,20 @@ class AbaqusSolver:
             raise SolverError(str(error)) from None
         return stiffness_from(exported, model, body.nodes)
 
-    def _solve_batch(self, batch: Batch, cases: Sequence[LoadCase]) -> tuple[Floats, list[Floats]]:
-        body = batch.body
-        arrays = read_results(self._finish(batch.solve_job(cases)))
+    def _solution(
+        self, batch: Batch, cases: Sequence[LoadCase], folder: Path
+    ) -> tuple[Floats, list[Floats]]:
+        body, arrays = batch.body, read_results(folder)
         motion = nodal_values(arrays, MOTION, body.nodes, _meshed(body.model))
         forces = body.in_nodal_axes(nodal_values(arrays, REACTION, body.nodes))
         holds = [held for indices, held in batch.steps for _ in indices]
         reactions = [h.values.T @ f.ravel()[h.dofs] for h, f in zip(holds, forces, strict=True)]
         return motion[:, : body.model.node_count], reactions
 
-    def _read_batch(self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges) -> Floats:
-        return MICROSTRAIN * read_results(self._finish(batch.strain_job(cases, gauges)))["strains"]
+    def _readings(
+        self, batch: Batch, cases: Sequence[LoadCase], gauges: MountedGauges, folder: Path
+    ) -> Floats:
+        return MICROSTRAIN * read_results(folder)["strains"]
 
 
 def _is_nodal(case: LoadCase) -> bool:

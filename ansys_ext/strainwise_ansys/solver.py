@@ -3,8 +3,8 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from strainwise.arrays import Floats, Ints
+from strainwise.cluster import gather
 from strainwise.errors import InputError, SolverError
 from strainwise.files import write_text
 from strainwise.gauges import MountedGauges
@@ -20,6 +21,7 @@ from strainwise.model import LoadCase, Model
 from strainwise.progress import doing
 from strainwise.solver import Outputs, PlyResults, Results, Stiffness
 from strainwise.solver.checks import Check
+from strainwise.solver.job_folders import Receipt, occupied
 
 from .cdb.layout import Layout
 from .cdb.source import source_of
@@ -37,7 +39,6 @@ from .sessions.listing import check_listing
 from .sessions.live import LiveRunner
 
 _PACKAGES = ("ansys-mapdl-core", "ansys-dpf-core")
-_DONE = "done"
 
 
 class Runner(Protocol):
@@ -106,11 +107,12 @@ class AnsysSolver:
         self.options, self.base_step = self.adapted(options), options.base_step
         self.jobs: list[Path] = []
         self._mapdl = mapdl
+        self.stays_here = mapdl is not None or mode != "batch" or not submit
 
     def stiffness(self, model: Model) -> Stiffness:
         """The matrix that MAPDL exports. MAPDL chooses what its constraints eliminate."""
         job, layout = matrix_job(model, self.base_step)
-        matrix, mapping = self._finish(job)
+        ((matrix, mapping),) = self._finish([job])
         return read_stiffness(matrix, mapping, layout)
 
     def solve(
@@ -160,7 +162,7 @@ class AnsysSolver:
     def solve_full(self, model: Model, case: LoadCase) -> Floats:
         """The motion (nodes, 6) when a case's nodal forces join the base step, not linearised."""
         job, layout = full_job(model, case, self.base_step)
-        file = self._result_file(*self._finish(job))
+        file = self._result_file(*self._finish([job])[0])
         before, after = nodal.displacements(file, file.last_sets(2), layout)
         return after - before
 
@@ -234,31 +236,48 @@ class AnsysSolver:
     def _solved(
         self, model: Model, cases: Sequence[LoadCase], plies: Ints | None
     ) -> Iterator[tuple[Batch, ResultFile, list[int]]]:
-        for batch in batches(model, cases, plies, self.base_step):
-            file = self._result_file(*self._finish(batch.job))
+        parts = list(batches(model, cases, plies, self.base_step))
+        for batch, results in zip(parts, self._finish([part.job for part in parts]), strict=True):
+            file = self._result_file(*results)
             yield batch, file, file.last_sets(len(batch.cases))
 
-    def _finish(self, job: Job) -> list[Path]:
-        """The job's result files. It runs unless an earlier run has finished it."""
-        folder = self.folder / job.name
-        results = [folder / name for name in job.results]
-        if not all(path.is_file() for path in (folder / _DONE, *results)):
-            runner, listing = self._runner, folder / f"{job.name}.out"
-            (folder / _DONE).unlink(missing_ok=True)
-            write_text(folder / f"{job.name}.inp", job.text)
-            try:
-                with doing(f"MAPDL job {job.name}"):
-                    runner.run(job, folder)
-                check_listing(listing, linear=not self.base_step)
-                for missing in (path for path in results if not path.is_file()):
-                    raise SolverError(f"MAPDL did not write {missing.name}. See {listing}.")
-            except SolverError:
-                self.close()
-                raise
-            write_text(folder / _DONE, "")
-        if folder not in self.jobs:
-            self.jobs.append(folder)
-        return results
+    def _finish(self, jobs: Sequence[Job]) -> list[list[Path]]:
+        """Each job's result files. Batch jobs run side by side, as the licences allow."""
+        program = [str(self.options.command or "mapdl")]
+        receipts = [Receipt(self.folder / job.name, job.results, program) for job in jobs]
+
+        def unfinished() -> Iterator[Callable[[], None]]:
+            for job, receipt in zip(jobs, receipts, strict=True):
+                if not receipt.holds:
+                    with doing(f"MAPDL job {job.name}"):
+                        yield partial(_complete, self._runner, job, receipt, not self.base_step)
+
+        try:
+            gather(unfinished(), licensed=True, here=self.stays_here)
+        except SolverError:
+            self.close()
+            raise
+        self.jobs[:] = dict.fromkeys([*self.jobs, *(receipt.folder for receipt in receipts)])
+        return [[receipt.folder / name for name in receipt.results] for receipt in receipts]
+
+
+def _complete(runner: Runner, job: Job, receipt: Receipt, linear: bool) -> None:
+    folder = receipt.folder
+    listing = folder / f"{job.name}.out"
+    with occupied(folder):
+        if receipt.holds:
+            return
+        if receipt.is_foreign or receipt.is_signed:
+            listing.unlink(missing_ok=True)
+            receipt.discard()
+        write_text(folder / f"{job.name}.inp", job.text)
+        if not isinstance(runner, Collector):
+            receipt.open()
+        runner.run(job, folder)
+        check_listing(listing, linear)
+        for missing in (name for name in job.results if not (folder / name).is_file()):
+            raise SolverError(f"MAPDL did not write {missing}. See {listing}.")
+        receipt.sign()
 
 
 def _installed_versions(solver: str) -> dict[str, str]:
@@ -280,5 +299,5 @@ def _merged(parts: Sequence[PlyResults], order: Ints) -> PlyResults:
 
 def _remove_unless_failed(folder: Path) -> None:
     """A message has pointed to the files of a job that failed."""
-    if all((job / _DONE).is_file() for job in folder.glob("sw*")):
+    if all(Receipt(job, (), ()).is_signed for job in folder.glob("sw*")):
         shutil.rmtree(folder, ignore_errors=True)

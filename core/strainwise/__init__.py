@@ -9,6 +9,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "cluster": "use_cluster",
     "errors": "InputError SolverError StrainwiseError",
     "examples": "write_example",
     "gauges": "Gauge mount",

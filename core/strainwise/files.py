@@ -1,26 +1,62 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and tell whether they have changed."""
 
+import glob
+import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_PARTIAL = ".partial-"
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path beside `path` that takes its place if the block succeeds."""
+def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
+    """A temporary path beside `path` that takes its place if the block succeeds.
+
+    A `durable` file is on the disk before it does, so that a power cut cannot empty it.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.getpid()}.partial-{path.name}")
+    remove_litter(path.parent, glob.escape(path.name))
+    temporary = partial_path(path)
     try:
         yield temporary
+        if durable:
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
         temporary.replace(path)
+    except OSError as error:
+        if error.filename is None or _PARTIAL in str(error.filename):
+            raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def partial_path(path: Path) -> Path:
+    """Where this process prepares `path`."""
+    return path.with_name(f".{os.getpid()}{_PARTIAL}{path.name}")
+
+
+def remove_litter(folder: Path, pattern: str = "*") -> None:
+    """Remove the partial files and folders, for names like `pattern`, of killed processes."""
+    for path in folder.glob(f".[0-9]*{_PARTIAL}{pattern}"):
+        import psutil
+
+        pid = path.name[1:].partition(_PARTIAL)[0]
+        if pid.isdigit() and len(pid) < 10 and not psutil.pid_exists(int(pid)):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def inert(text: str) -> str:

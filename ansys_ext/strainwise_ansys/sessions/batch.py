@@ -1,16 +1,21 @@
 """Run a job with the MAPDL executable, or leave it for the user to run."""
 
 import subprocess
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from strainwise.cluster import raise_if_stopped
 from strainwise.errors import SolverError
+from strainwise.processes import release_if_stale, terminable, tethered
 
 from ..jobs import Job
 from .listing import check_listing, check_start, check_unlocked, read_listing
-from .processes import end_children_in, interrupt_on_termination
+from .processes import end_children_in
 
 _COMPLETED = "RUN COMPLETED"
+_POLL = 0.5  # seconds
 
 
 class JobPendingError(SolverError):
@@ -35,6 +40,7 @@ class BatchRunner:
         lock, listing, console = (
             folder / f"{job.name}.{end}" for end in ("lock", "out", "console")
         )
+        release_if_stale(lock)
         check_unlocked(lock)
         for name in (*job.results, listing.name):
             (folder / name).unlink(missing_ok=True)
@@ -48,23 +54,30 @@ class BatchRunner:
             )
 
     def _execute(self, command: list[str], folder: Path, console: Path, lock: Path) -> int:
-        restore = interrupt_on_termination()
-        try:
-            with console.open("wb") as output:
-                streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-                process = subprocess.Popen(command, cwd=folder, **streams)  # type: ignore[call-overload]
-                return process.wait(self.time_limit)
-        except OSError as error:
-            raise SolverError(f"{command[0]} cannot be started: {error.strerror}.") from None
-        except subprocess.TimeoutExpired:
-            raise SolverError(
-                f"MAPDL was stopped after {self.time_limit:g} s in {folder}. "
-                "Raise time_limit under [solver]."
-            ) from None
-        finally:
-            end_children_in(folder)
-            lock.unlink(missing_ok=True)
-            restore()
+        with console.open("wb") as output, terminable():
+            try:
+                process = subprocess.Popen(
+                    command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                )
+            except OSError as error:
+                raise SolverError(f"{command[0]} cannot be started: {error.strerror}.") from None
+            try:
+                with tethered(process.pid, lock):
+                    return self._watch(process, folder)
+            finally:
+                end_children_in(folder)
+                lock.unlink(missing_ok=True)
+
+    def _watch(self, process: subprocess.Popen[bytes], folder: Path) -> int:
+        start = time.monotonic()
+        while self.time_limit is None or time.monotonic() - start < self.time_limit:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_POLL)
+            raise_if_stopped()
+        raise SolverError(
+            f"MAPDL was stopped after {self.time_limit:g} s in {folder}. "
+            "Raise time_limit under [solver]."
+        )
 
     def close(self) -> None:
         """Nothing outlives a job."""

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from strainwise.errors import SolverError
+from strainwise.processes import terminable
 
 from ..jobs import Job
 from .listing import check_start, check_unlocked
 from .live import remove_job, run_job, talking, watched
-from .processes import end_children_in, interrupt_on_termination
+from .processes import end_children_in
 
 _START_LIMIT = 45  # seconds
 
@@ -99,7 +100,7 @@ class Launcher:
         lock, console = self.home / "file.lock", self.home / "console.out"
         check_unlocked(lock)
         self.home.mkdir(parents=True, exist_ok=True)
-        self._cleanup.callback(interrupt_on_termination())
+        self._cleanup.enter_context(terminable())
         self._cleanup.callback(lock.unlink, missing_ok=True)
         self._cleanup.callback(end_children_in, self.home)
         console.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Arguments and progress bars that the commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,8 +23,30 @@ SolverName = Annotated[
         "--solver", help="builtin (the default), abaqus, ansys, mock-abaqus or mock-ansys."
     ),
 ]
+Workers = Annotated[
+    int | None, typer.Option(help="The most tasks at a time; by default as many as licences.")
+]
+Licences = Annotated[
+    int | None, typer.Option(help="The most jobs of an outside solver at a time; by default 1.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(help="local (the default), slurm, pbs, or a Dask scheduler's address.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Unit = Annotated[str | None, typer.Option(help="Of readings whose file names none, such as um/m.")]
+
+
+@contextmanager
+def campaign(workers: int | None, licences: int | None, scheduler: str | None) -> Iterator[None]:
+    """Long work that can be resumed, with its options in place of the study's [cluster] keys."""
+    from ..cluster import use_cluster
+
+    try:
+        with use_cluster(workers=workers, licences=licences, scheduler=scheduler), progress_bars():
+            yield
+    except KeyboardInterrupt:
+        print("Interrupted. Repeat the command; it takes up what has been stored.", file=sys.stderr)
+        raise typer.Exit(130) from None
 
 
 @contextmanager

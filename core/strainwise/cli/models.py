@@ -8,7 +8,18 @@ import typer
 
 import strainwise
 
-from .common import AsJson, ModelFile, Output, SolverName, StudyFile, progress_bars
+from .common import (
+    AsJson,
+    Licences,
+    ModelFile,
+    Output,
+    Scheduler,
+    SolverName,
+    StudyFile,
+    Workers,
+    campaign,
+    progress_bars,
+)
 
 
 def demo(
@@ -64,9 +75,16 @@ def strains(study: StudyFile, output: Output, solver: SolverName = None) -> None
     print(output)
 
 
-def run(study: StudyFile, output: Output, solver: SolverName = None) -> None:
+def run(
+    study: StudyFile,
+    output: Output,
+    solver: SolverName = None,
+    workers: Workers = None,
+    licences: Licences = None,
+    scheduler: Scheduler = None,
+) -> None:
     """Build the monitor, the training data, summary.json and report.html."""
-    with progress_bars():
+    with campaign(workers, licences, scheduler):
         summary = strainwise.run(study, output, solver)
     print("\n".join(_headlines(summary)))
     print(f"Report: {output / 'report.html'}")

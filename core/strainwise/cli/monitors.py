@@ -10,7 +10,17 @@ import typer
 import strainwise
 
 from ..errors import InputError
-from .common import AsJson, Folder, Readings, SolverName, Unit, progress_bars
+from .common import (
+    AsJson,
+    Folder,
+    Licences,
+    Readings,
+    Scheduler,
+    SolverName,
+    Unit,
+    Workers,
+    campaign,
+)
 
 Detector = Annotated[
     str | None, typer.Option(help="likelihood or classifier; by default the study's.")
@@ -33,10 +43,13 @@ def validate(
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     solver: SolverName = None,
+    workers: Workers = None,
+    licences: Licences = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Mesh real damage, solve Latin-hypercube loads, and report detection rates and ROC."""
-    with progress_bars():
+    with campaign(workers, licences, scheduler):
         result = strainwise.validate(
             folder, solver, diameters=diameter, specimens=specimens, loads=loads, at=at, seed=seed
         )

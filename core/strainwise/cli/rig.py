@@ -8,7 +8,18 @@ import typer
 
 import strainwise
 
-from .common import Output, Readings, SolverName, StudyFile, Unit, progress_bars
+from .common import (
+    Licences,
+    Output,
+    Readings,
+    Scheduler,
+    SolverName,
+    StudyFile,
+    Unit,
+    Workers,
+    campaign,
+    progress_bars,
+)
 
 
 def place(
@@ -67,6 +78,9 @@ def update(
     ] = None,
     unit: Unit = None,
     solver: SolverName = None,
+    workers: Workers = None,
+    licences: Licences = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit material constants and the load to measured strains, and write a new deck."""
     from ..report import updating as words
@@ -77,7 +91,7 @@ def update(
         "load_known": load_known or None,
         "method": method,
     }
-    with progress_bars():
+    with campaign(workers, licences, scheduler):
         updated = strainwise.update(
             study, readings, output, solver, rows=rows, unit=unit, **options
         )

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.model_selection import ParameterGrid
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from ..arrays import Floats, Ints
+from ..cluster import Gather, gather
+from ..progress import steps
 from ..sampling import Samples
 from .network import Network
 
@@ -138,10 +141,20 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):
 
 
 def grid_search(
-    classifier: DamageClassifier, samples: Samples, grid: dict[str, list[Any]] = GRID
+    classifier: DamageClassifier,
+    samples: Samples,
+    grid: dict[str, list[Any]] = GRID,
+    gather: Gather[dict[str, Any]] = gather,
 ) -> dict[str, Any]:
     """The parameters of the `grid` that are most accurate on the validation split."""
-    known = samples.split < 2
-    folds = PredefinedSplit(samples.split[known] - 1)
-    search = GridSearchCV(classifier, grid, cv=folds, refit=False, error_score="raise")
-    return search.fit(samples.readings[known], samples.damaged[known]).best_params_
+    choices = list(ParameterGrid(grid))
+    scores = gather(
+        partial(_score, clone(classifier).set_params(**choice), samples)
+        for choice in steps("Grid search", choices)
+    )
+    return choices[np.argmax([score["accuracy"] for score in scores])]
+
+
+def _score(classifier: DamageClassifier, samples: Samples) -> dict[str, Any]:
+    fitted = classifier.fit(*samples.part("training"))
+    return {"accuracy": fitted.score(*samples.part("validation"))}

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from .base import Direction, File, Lower, NonNegative, Point, Positive, Range, Table
+from .cluster import ClusterTable
 from .rig import RigKeys
 from .strength import StrengthKeys
 
@@ -197,6 +198,7 @@ class Study(StrengthKeys, RigKeys):
 
     model: ModelTable
     solver: SolverTable = SolverTable()
+    cluster: ClusterTable = ClusterTable()
     region: RegionTable = RegionTable()
     gauges: GaugesTable = GaugesTable()
     objective: ObjectiveTable | None = None

@@ -2,93 +2,116 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import logging
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import fields
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from .. import __version__
+from ..cluster import gather
 from ..errors import InputError
-from ..files import replacing, write_text
+from ..files import file_hash, remove_litter, replacing, write_text
 from ..progress import doing
+from .stored import FORMAT, damaged, load_arrays, load_json, save_sealed, sealed_json, value_hash
 
-FORMAT = 1
-_MANIFEST = "run.json"
+_log = logging.getLogger(__name__)
+_MANIFEST, _SPARE = "run.json", ".run.json"
+_KEPT, _UNFINISHED = "kept", ".unfinished"
+_RERUN = "Run the study again to rebuild it."
 T = TypeVar("T")
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def value_hash(*values: object) -> str:
-    """A hash of plain values."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+Arrays = dict[str, Any]
 
 
 class RunFolder:
-    """`manifest` says which stages are finished, from which inputs, and which files are ours."""
+    """`manifest` says which stages are finished, from which inputs, and which files are ours.
+
+    Its "files" have the hash of each file as we wrote it. One that differs is never read, and never
+    deleted.
+    """
 
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
         self.path, self.manifest = path, manifest
+        self.visited: dict[str, str] = {}
+        self._key = ""
         self._written: list[str] = []
-        self._visited: set[str] = set()
+        self._tasks: list[Path] = []
 
     @classmethod
     def open(cls, path: str | Path) -> RunFolder:
         """A finished run."""
         path = Path(path)
-        if not (path / _MANIFEST).is_file():
+        if not (path / _MANIFEST).is_file() and not (path / _SPARE).is_file():
             raise InputError(
                 f"{path} is not a run folder. Make one with `strainwise run STUDY -o {path}`."
             )
-        folder = cls(path, {})
-        folder.manifest = folder.read_json(_MANIFEST)
-        if not folder.manifest.get("finished"):
+        manifest = _load_manifest(path / _MANIFEST)
+        if not manifest["finished"]:
             raise InputError(
                 f"The run in {path} is not finished. Let it end, or start it again to resume."
             )
-        return folder
+        return cls(path, manifest)
 
     @classmethod
     @contextmanager
     def building(cls, path: Path, facts: Mapping[str, Any]) -> Iterator[RunFolder]:
         """Lock a folder, new or not, for a run. `facts` go into its manifest."""
         path.mkdir(parents=True, exist_ok=True)
-        folder = cls(path, {"stages": {}, "files": []})
+        folder = cls(path, {"stages": {}, "files": {}})
         with folder.locked():
-            if (path / _MANIFEST).exists():
-                folder.manifest = folder._earlier_manifest()
-            earlier = folder.manifest["stages"]
+            folder._resume()
             folder.manifest |= {**facts, "version": __version__, "finished": False}
-
             folder._save()
             yield folder
-            for name in earlier.keys() - folder._visited:
-                folder._drop(name)
-            folder.manifest["finished"] = True
-            folder._save()
+            folder._finish()
 
-    def _earlier_manifest(self) -> dict[str, Any]:
-        manifest = self.read_json(_MANIFEST, remedy="Delete the folder, or choose another with -o.")
-        if not isinstance(manifest.get("stages"), dict):
+    def _resume(self) -> None:
+        """Take up the earlier manifest or, if that is damaged, its spare copy."""
+        for name in (_MANIFEST, _SPARE):
+            with suppress(InputError):
+                self.manifest = _load_manifest(self.path / name)
+                if name == _SPARE and (self.path / _MANIFEST).exists():
+                    self._set_aside(_MANIFEST)
+                return
+        if (self.path / _MANIFEST).exists():
             raise InputError(
-                f"{self.path / _MANIFEST} is not strainwise's. Choose another folder with -o."
+                f"{self.path / _MANIFEST} is not of this strainwise, or is damaged. Choose another "
+                "folder with -o."
             )
-        return manifest
+
+    def _finish(self) -> None:
+        """Remove what this run has outdated."""
+        stages, basis = self.manifest["stages"], value_hash(self.visited)
+        for name in stages.keys() - self.visited.keys():
+            if stages[name]["key"] != basis:
+                if stages[name].get("added"):
+                    _log.warning("The %s in %s was of the earlier run. Repeat it.", name, self.path)
+                self._drop(name)
+        wanted = {file for stage in stages.values() for file in stage["files"]}
+        for file in self.manifest["files"].keys() - wanted:
+            self._remove(file)
+        if basis != self.manifest.get("basis"):
+            shutil.rmtree(self.path / _UNFINISHED, ignore_errors=True)
+        self.manifest |= {"basis": basis, "finished": True}
+        self._save()
+
+    @property
+    def basis(self) -> str:
+        """A hash of all that the finished run was built from."""
+        return self.manifest["basis"]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         try:
             with FileLock(self.path / ".lock", timeout=0):
+                remove_litter(self.path)
                 yield
         except Timeout:
             raise InputError(
@@ -100,22 +123,65 @@ class RunFolder:
     ) -> dict[str, Any]:
         """Call `build`, which writes files and returns figures, unless that is done for this
         `key`."""
-        self._visited.add(name)
-        key, earlier = value_hash(key, __version__), self.manifest["stages"].get(name)
-        if (
-            earlier
-            and earlier["key"] == key
-            and all(self._intact(*entry) for entry in earlier["files"].items())
-        ):
+        self._key = self.visited[name] = value_hash(key, __version__)
+        earlier = self.manifest["stages"].get(name)
+        if earlier and earlier["key"] == self._key and all(map(self._intact, earlier["files"])):
             return earlier["figures"]
         self._drop(name)
         self._written = []
         with doing(title):
             figures = build()
-        files = {file: file_hash(self.path / file) for file in self._written}
-        self.manifest["stages"][name] = {"key": key, "files": files, "figures": figures}
-        self._save()
+        self._record(name, key=self._key, figures=figures)
         return figures
+
+    @contextmanager
+    def adding(self, name: str) -> Iterator[None]:
+        """Write files into a finished run. They stay until a rerun changes anything."""
+        basis = self.basis
+        with self.locked():
+            self.manifest = RunFolder.open(self.path).manifest
+            if self.basis != basis:
+                raise InputError(f"The run in {self.path} has changed meanwhile. Repeat this.")
+            self._written = []
+            yield
+            self._record(name, key=basis, figures={}, added=True)
+
+    def _record(self, stage: str, **entry: object) -> None:
+        self.manifest["stages"][stage] = {**entry, "files": self._written}
+        self._save()
+        while self._tasks:
+            self._tasks.pop().unlink(missing_ok=True)
+        remove_litter(self.path / _UNFINISHED)
+        with suppress(OSError):
+            (self.path / _UNFINISHED).rmdir()
+
+    def gather(
+        self, name: str, tasks: Iterable[Callable[[], Arrays]], **options: Any
+    ) -> list[Arrays]:
+        """As `cluster.gather`, but each result is stored until the stage is finished, so that no
+        task is done twice."""
+        results: list[Arrays] = []
+        pending: list[tuple[int, Path]] = []
+
+        def unfinished() -> Iterator[Callable[[], Arrays]]:
+            for number, task in enumerate(tasks):
+                path = self.path / _UNFINISHED / f"{value_hash(self._key, name, number)[:20]}.npz"
+                self._tasks.append(path)
+                try:
+                    results.append(load_arrays(path, ""))
+                except InputError:
+                    results.append({})
+                    pending.append((number, path))
+                    yield task
+
+        def keep(index: int, arrays: Arrays) -> None:
+            number, path = pending[index]
+            results[number] = arrays
+            with replacing(path) as temporary:
+                save_sealed(temporary, arrays)
+
+        gather(unfinished(), finished=keep, **options)
+        return results
 
     def has(self, stage: str) -> bool:
         return stage in self.manifest["stages"]
@@ -123,32 +189,50 @@ class RunFolder:
     def figures(self, stage: str) -> dict[str, Any]:
         return self.manifest["stages"][stage]["figures"]
 
-    def _intact(self, file: str, digest: str) -> bool:
-        return (self.path / file).is_file() and file_hash(self.path / file) == digest
+    def _intact(self, file: str) -> bool:
+        path = self.path / file
+        return path.is_file() and file_hash(path) == self.manifest["files"].get(file)
 
     def _drop(self, stage: str) -> None:
-        """Forget a stage, and delete those of its files that nobody has changed."""
-        for file, digest in self.manifest["stages"].pop(stage, {"files": {}})["files"].items():
-            if Path(file).name == file and self._intact(file, digest):
-                (self.path / file).unlink()
-        self._save()
+        if entry := self.manifest["stages"].pop(stage, None):
+            for file in self.manifest["files"].keys() & entry["files"]:
+                self._remove(file)
+            self._save()
+
+    def _remove(self, file: str) -> None:
+        """Delete a file of ours, unless somebody has changed it."""
+        if self._intact(file):
+            (self.path / file).unlink()
+        elif (self.path / file).exists():
+            self._set_aside(file)
+        del self.manifest["files"][file]
+
+    def _set_aside(self, file: str) -> None:
+        names = (self.path / _KEPT / f"{number}-{file}" for number in count(1))
+        target = next(name for name in names if not name.exists())
+        target.parent.mkdir(exist_ok=True)
+        (self.path / file).rename(target)
+        _log.warning("%s was edited or damaged. It is now %s.", self.path / file, target)
 
     def _save(self) -> None:
-        write_text(self.path / _MANIFEST, json.dumps({**self.manifest, "format": FORMAT}, indent=1))
+        text = sealed_json(self.manifest, indent=1)
+        for name in (_SPARE, _MANIFEST):
+            write_text(self.path / name, text)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """A temporary path that becomes the file `name`. A file of the user's is never replaced."""
-        if name not in self.manifest["files"]:
-            if (self.path / name).exists():
-                raise InputError(
-                    f"{self.path / name} is not strainwise's and would be lost. Move it, or "
-                    "choose another folder."
-                )
-            self.manifest["files"].append(name)
-            self._save()
+        if name not in self.manifest["files"] and (self.path / name).exists():
+            raise InputError(
+                f"{self.path / name} is not strainwise's and would be lost. Move it, or "
+                "choose another folder."
+            )
         with replacing(self.path / name) as temporary:
             yield temporary
+            if name in self.manifest["files"]:
+                self._remove(name)
+            self.manifest["files"][name] = file_hash(temporary)
+            self._save()
         self._written.append(name)
 
     def write_text(self, name: str, text: str) -> None:
@@ -167,41 +251,29 @@ class RunFolder:
                 **(arrays if isinstance(arrays, Mapping) else as_arrays(arrays)),
             )
 
-    def read_json(
-        self, name: str, remedy: str = "Run the study again to rebuild it."
-    ) -> dict[str, Any]:
-        with self._reading(name, remedy) as path:
-            values = json.loads(path.read_text(encoding="utf-8"))
-            self._check_format(name, values["format"])
-            return values
+    def read_json(self, name: str, remedy: str = _RERUN) -> dict[str, Any]:
+        return load_json(self._checked(name, remedy), remedy)
 
-    def read_arrays(
-        self, name: str, remedy: str = "Run the study again to rebuild it."
-    ) -> dict[str, Any]:
-        with self._reading(name, remedy) as path, path.open("rb") as file, np.load(file) as archive:
-            arrays = dict(archive)
-            self._check_format(name, int(arrays.pop("format")))
-            return arrays
+    def read_arrays(self, name: str, remedy: str = _RERUN) -> Arrays:
+        return load_arrays(self._checked(name, remedy), remedy)
 
     def read(self, name: str, kind: type[T]) -> T:
         """A dataclass that `write_arrays` stored."""
         return from_arrays(kind, self.read_arrays(name))
 
-    @contextmanager
-    def _reading(self, name: str, remedy: str) -> Iterator[Path]:
-        try:
-            yield self.path / name
-        except InputError:
-            raise
-        except (FileNotFoundError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
-            raise InputError(f"{self.path / name} is missing or damaged. {remedy}") from None
+    def _checked(self, name: str, remedy: str) -> Path:
+        if name in self.manifest["files"] and not self._intact(name):
+            raise damaged(self.path / name, remedy)
+        return self.path / name
 
-    def _check_format(self, name: str, version: int) -> None:
-        if version > FORMAT:
-            raise InputError(
-                f"{self.path / name} has format {version}, from a later strainwise. "
-                "Upgrade strainwise."
-            )
+
+def _load_manifest(path: Path) -> dict[str, Any]:
+    manifest = load_json(path, _RERUN)
+    files = manifest.get("files")
+    whole = isinstance(files, dict) and {"stages", "finished"} <= manifest.keys()
+    if not whole or any(Path(file).name != file for file in files or ()):
+        raise damaged(path, _RERUN)
+    return manifest
 
 
 def as_arrays(record: Any) -> dict[str, Any]:

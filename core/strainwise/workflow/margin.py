@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ..arrays import Floats, joined
-from ..files import inert
+from ..files import file_hash, inert
 from ..model import LoadCase, ShellSection
 from ..strength import Sums, Survey, laminate_constants, with_footprints
 from ..tracking import (
@@ -23,8 +23,9 @@ from ..tracking import (
 )
 from ..tracking.cases import LEVELS, corner_cases, one_load, training_cases
 from ..tracking.network import SEARCHED_UNITS, Network
-from .folder import RunFolder, file_hash, value_hash
+from .folder import RunFolder
 from .setup import Setup
+from .stored import value_hash
 from .strengths import StrengthSetup
 
 _MOST_NETWORK_INPUTS = 32

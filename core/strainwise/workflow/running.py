@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cluster import study_cluster
 from ..damage import Library, damage_library
 from ..errors import InputError
 from ..mechanics import Sheet
@@ -27,11 +28,12 @@ from ..sampling import (
 )
 from ..solver import Solver
 from ..study.schema import ClassifierTable
-from .folder import RunFolder, as_arrays, value_hash
+from .folder import RunFolder, as_arrays
 from .linearity import linearity
 from .margin import margin_stage
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
+from .stored import value_hash
 from .training import MAX_IN_MEMORY, damage_chunks, save_table, synthetic_chunks, train_classifier
 
 MAX_DETECTOR_GAUGES = 256
@@ -54,9 +56,9 @@ def run(
         "study": str(setup.path.resolve()),
         "solver": setup.solver.name,
         "inputs": setup.inputs,
-        "part": setup.key("damage", solver=False),
+        "part": setup.key("damage", "tolerances", solver=False),
     }
-    with RunFolder.building(Path(output), facts) as folder:
+    with study_cluster(setup.study.cluster), RunFolder.building(Path(output), facts) as folder:
         summary = {
             "solver": setup.solver.name,
             "units": setup.study.model.units,
@@ -68,10 +70,7 @@ def run(
             folder.write_text("report.html", run_report(folder, summary))
             return {}
 
-        stage_keys = [
-            stage["key"] for name, stage in folder.manifest["stages"].items() if name != "report"
-        ]
-        folder.stage("report", "Report", value_hash(summary, sorted(stage_keys)), publish)
+        folder.stage("report", "Report", value_hash(summary, folder.visited), publish)
     return summary
 
 
@@ -332,6 +331,7 @@ class _Stages:
                     mounted.names,
                     np.round(mounted.positions / study.model.millimetre, 2).tolist(),
                     np.round(mounted.axes, 3).tolist(),
+                    study.readings.model_dump(mode="json"),
                 ),
                 "length_unit": study.model.length_unit,
                 "typical": float(np.sqrt(np.mean(healthy**2))),

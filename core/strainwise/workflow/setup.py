@@ -15,6 +15,7 @@ import numpy as np
 from ..arrays import Ints, unit
 from ..damage import DamageType, gauged_faces
 from ..errors import InputError
+from ..files import file_hash
 from ..gauges import Gauge, grid, mount, rosette
 from ..measurements import read_gauge_table
 from ..model import BOTTOM, Faces, LoadCase, Model, Pressure, Supports, read_model
@@ -24,7 +25,7 @@ from ..solver import Solver, get_solver
 from ..solver.registry import solver_class
 from ..study import Study, load_study
 from ..study.schema import LoadTable, SingleGauge
-from .folder import file_hash, value_hash
+from .stored import value_hash
 
 MAX_GAUGES = 10_000
 

@@ -17,7 +17,8 @@ from ..errors import InputError
 from ..files import inert, replacing, write_text
 from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Status, Tally, Tracker
 from ..tracking.history import Peaks
-from .folder import FORMAT, RunFolder
+from .folder import RunFolder
+from .stored import sealed_json
 from .watching import StoredMonitor
 
 LEDGER = "fatigue.json"
@@ -246,8 +247,9 @@ def _read_ledger(run: RunFolder, tracker: Tracker) -> Ledger | None:
 
 def _write_ledger(run: RunFolder, tracker: Tracker, ledger: Ledger, restarted: bool) -> None:
     path = run.path / LEDGER
-    if restarted and path.exists():
-        names = (run.path / f"fatigue-earlier-{number}.json" for number in range(1, 2**31))
-        path.replace(next(name for name in names if not name.exists()))
-    values = {"format": FORMAT, "totals": ledger.totals(tracker.spots), "spots": _spots(tracker)}
-    write_text(path, json.dumps(values | ledger.as_json()) + "\n")
+    values = {"totals": ledger.totals(tracker.spots), "spots": _spots(tracker)}
+    with replacing(path, durable=True) as temporary:
+        temporary.write_text(sealed_json(values | ledger.as_json()), encoding="utf-8")
+        if restarted and path.exists():
+            names = (run.path / f"fatigue-earlier-{number}.json" for number in range(1, 2**31))
+            path.replace(next(name for name in names if not name.exists()))

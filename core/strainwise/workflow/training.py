@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from ..arrays import Floats
 from ..damage import Library
 from ..errors import InputError
-from ..files import inert
+from ..files import inert, partial_path
 from ..learning import majority
 from ..learning.roc import detection_rates
 from ..sampling import SPLITS, Response, Sampler
@@ -38,7 +39,7 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
     import polars
 
     names = [inert(name) if path.suffix == ".csv" else name for name in gauges]
-    with TemporaryDirectory(dir=path.parent, prefix=".parts-") as scratch:
+    with TemporaryDirectory(dir=path.parent, prefix=partial_path(path).name) as scratch:
         files: list[Path] = []
         for chunk in chunks:
             columns = dict(zip(names, chunk["readings"].T, strict=True))
@@ -90,7 +91,7 @@ def train_classifier(
     folder: RunFolder, sampler: Sampler, count: int, options: ClassifierTable
 ) -> dict[str, Any]:
     """Store the network, one for each other shifting factor, and the curves of the report."""
-    from ..learning import assessment
+    from ..learning.assessment import assess
     from ..learning.classifier import DamageClassifier, grid_search
 
     samples = sampler.samples(count)
@@ -98,15 +99,11 @@ def train_classifier(
         options.layers, options.activation, options.penalty, random_state=sampler.seed
     )
     if options.grid_search:
-        template.set_params(**grid_search(template, samples))
-    classifier = assessment.trained(template, samples)
-    accuracies = assessment.accuracies(classifier, samples)
-    others = sorted(set(options.shifts) - {sampler.damage.shift})
-    networks = dict(
-        zip(others, assessment.shift_sweep(template, sampler, count, others), strict=True)
-    )
-    networks = dict(sorted({**networks, sampler.damage.shift: classifier.network_}.items()))
-    folder.write_arrays("classifier.npz", classifier.network_.as_arrays())
+        template.set_params(**grid_search(template, samples, gather=partial(folder.gather, "grid")))
+    shares, shifts = options.learning_curve, options.shifts
+    found = assess(template, sampler, samples, shares, shifts, partial(folder.gather, "networks"))
+    networks, network = found.networks, found.networks[sampler.damage.shift]
+    folder.write_arrays("classifier.npz", network.as_arrays())
     folder.write_arrays(
         "classifier-sweep.npz",
         {
@@ -116,9 +113,7 @@ def train_classifier(
         },
     )
     scores = {
-        name: _by_label(
-            classifier.network_.probability(samples.part(name)[0]), samples.part(name)[1]
-        )
+        name: _by_label(network.probability(samples.part(name)[0]), samples.part(name)[1])
         for name in SPLITS
     }
     tests = _by_label(*samples.part("test"))
@@ -132,12 +127,7 @@ def train_classifier(
     folder.write_arrays(
         "classifier-curves.npz",
         {
-            "learning": np.vstack(
-                [
-                    assessment.learning_curve(template, samples, options.learning_curve),
-                    [count, *accuracies],
-                ]
-            ),
+            "learning": found.curve,
             "roc": np.array([detection_rates(*scores[name]) for name in SPLITS]),
             "shifts": np.array(list(networks)),
             "rates": np.array(rates),
@@ -147,7 +137,7 @@ def train_classifier(
     return {
         **chosen,
         "layers": list(chosen["layers"]),
-        "accuracy": dict(zip(SPLITS, accuracies, strict=True)),
+        "accuracy": dict(zip(SPLITS, found.curve[-1, 1:].tolist(), strict=True)),
     }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Floats, length
+from ..cluster import study_cluster
 from ..errors import InputError
 from ..files import write_text
 from ..gauges import mount
@@ -78,10 +79,11 @@ def update(
     with setup.at("[updating]"):
         step = _step(setup)
         predictor = _predictor(setup, step)
-    with doing("Solving the model as it is"):
-        tolerance = _tolerance(setup, predictor)
-    measured = Measured(strains, setup.study.gauges.noise / np.sqrt(count), tolerance)
-    result = fit(predictor, measured, table.method, table.max_evaluations)
+    with study_cluster(setup.study.cluster):
+        with doing("Solving the model as it is"):
+            tolerance = _tolerance(setup, predictor)
+        measured = Measured(strains, setup.study.gauges.noise / np.sqrt(count), tolerance)
+        result = fit(predictor, measured, table.method, table.max_evaluations)
     updated = Updated(result, setup.part.gauges.names, step.name, table.method)
     if not decks:
         return updated

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, length
+from ..cluster import study_cluster
 from ..damage import Library, search_sites
 from ..errors import InputError
 from ..learning import Network, majority
@@ -20,10 +22,15 @@ from ..progress import steps
 from ..solver import Solver
 from .setup import Setup, prepare
 from .specimens import Specimen, random_centre
+from .stored import value_hash
 from .training import VOTERS
 from .watching import StoredMonitor
 
 _HEALTHY_RECORDS = 4
+_MOST_VALUES = 200_000_000  # readings of all specimens
+
+Damages = Sequence[tuple[Floats, float]]
+"""The centre and diameter of each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +51,46 @@ class Campaign:
     trials: list[Trial]
 
 
-def campaign(
-    setup: Setup, damages: Sequence[tuple[Floats, float]], loads: int, rng: np.random.Generator
-) -> Campaign:
-    """Draw a specimen, and mesh each damage (centre, diameter) into it in turn."""
-    specimen = Specimen.as_built(setup, rng)
+@dataclass(frozen=True)
+class _Part:
+    """The run's part, which has this `key`. A worker reads it again from the study."""
+
+    study: Path
+    solver: str | Solver
+    jobs: Path
+    key: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Part, (self.study, self.solver, self.jobs, self.key)
+
+    @cached_property
+    def setup(self) -> Setup:
+        setup = prepare(self.study, self.solver, self.jobs)
+        if setup.key("damage", "tolerances", solver=False) != self.key:
+            raise InputError(
+                f"{self.study} or its model has changed since the run. Run it again first."
+            )
+        return setup
+
+
+def _records(
+    part: _Part, damages: Damages, loads: int, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """Draw a specimen, and mesh each damage into it in turn."""
+    specimen = Specimen.as_built(part.setup, rng)
     healthy = specimen.healthy
-    trials = [
-        Trial(centre, size, specimen.record(healthy + specimen.change(centre, size), loads, rng))
-        for centre, size in damages
-    ]
+    trials = [specimen.record(healthy + specimen.change(*each), loads, rng) for each in damages]
+    return {
+        "trials": np.array(trials),
+        "baseline": specimen.record(healthy, BASELINE_STATES, rng),
+        "healthy": specimen.record(healthy, _HEALTHY_RECORDS * loads, rng),
+    }
+
+
+def _campaign(damages: Damages, records: dict[str, Floats]) -> Campaign:
+    trials = zip(damages, records["trials"], strict=True)
     return Campaign(
-        specimen.record(healthy, BASELINE_STATES, rng),
-        specimen.record(healthy, _HEALTHY_RECORDS * loads, rng),
-        trials,
+        records["baseline"], records["healthy"], [Trial(*each, own) for each, own in trials]
     )
 
 
@@ -75,18 +108,26 @@ def validate(
 
     Each specimen has its own as-built errors and baseline, and one damage of each diameter, at
     random places or `at` one. Writes ``validation.json`` and ``validation.html`` into the folder,
-    and returns the figures.
+    and returns the figures. Specimens are the tasks of a campaign, and finished ones are kept if
+    it is interrupted.
     """
     from ..report.validation import validation_report
 
     stored = StoredMonitor.open(folder)
-    setup = _unchanged_setup(stored, solver)
+    part = _part(stored, solver)
+    setup = part.setup
     sizes = sorted(
         set(diameters or [float(f"{d:.3g}") for d in np.geomspace(*setup.diameters, 5)[1:4]])
     )
-    if sizes[0] <= 0 or loads < max(stored.settings.window, *VOTERS):
+    if not all(0 < size < np.inf for size in sizes) or loads < max(stored.settings.window, *VOTERS):
         raise InputError(
             f"Give positive diameters, and at least the {stored.settings.window} loads of a window."
+        )
+    rows = specimens * loads * (len(sizes) + _HEALTHY_RECORDS)
+    if not 0 < rows * len(stored.gauges) <= _MOST_VALUES:
+        raise InputError(
+            f"A validation simulates from 1 to {_MOST_VALUES:,} readings. Change the number of "
+            "specimens or loads."
         )
     sites = (
         stored.folder.read("signatures.npz", Library)
@@ -97,13 +138,24 @@ def validate(
         raise InputError(
             f"The centre {tuple(at)} lies {away:.3g} outside the search area. Move it there."
         )
-    campaigns = []
-    for rng in steps("Specimens with meshed damage", np.random.default_rng(seed).spawn(specimens)):
-        damages = [
-            (random_centre(sites, size, rng) if at is None else np.array(at, dtype=float), size)
-            for size in sizes
-        ]
-        campaigns.append(campaign(setup, damages, loads, rng))
+    rngs = np.random.default_rng(seed).spawn(specimens)
+    damages = [
+        [(random_centre(sites, d, rng) if at is None else np.array(at, float), d) for d in sizes]
+        for rng in rngs
+    ]
+    key = value_hash(setup.key(), stored.folder.basis, sizes, loads, at, seed)
+    here = not isinstance(part.solver, str) or getattr(setup.solver, "stays_here", False)
+    with study_cluster(setup.study.cluster):
+        records = stored.folder.gather(
+            f"validation-{key}",
+            (
+                partial(_records, part, damages[number], loads, rngs[number])
+                for number in steps("Specimens with meshed damage", range(specimens))
+            ),
+            licensed=setup.solver.name != "builtin",
+            here=here,
+        )
+    campaigns = list(map(_campaign, damages, records))
     result = {
         "specimens": specimens,
         "loads": loads,
@@ -111,23 +163,19 @@ def validate(
         "solver": setup.solver.name,
         "detectors": _scores(stored, campaigns),
     }
-    with stored.folder.locked():
+    page = validation_report(stored, result, sites, campaigns)
+    with stored.folder.adding("validation"):
+        stored.folder.write_text("validation.html", page)
         stored.folder.write_json("validation.json", result)
-        stored.folder.write_text(
-            "validation.html", validation_report(stored, result, sites, campaigns)
-        )
     return result
 
 
-def _unchanged_setup(stored: StoredMonitor, solver: str | Solver | None) -> Setup:
-    manifest = stored.folder.manifest
+def _part(stored: StoredMonitor, solver: str | Solver | None) -> _Part:
+    manifest, folder = stored.folder.manifest, stored.folder.path.resolve()
     study = Path(manifest["study"])
-    if not study.is_file() and (stored.folder.path / study.name).is_file():
-        study = stored.folder.path / study.name  # a folder that holds its study, and has been moved
-    setup = prepare(study, solver or manifest["solver"], stored.folder.path / "jobs")
-    if setup.key("damage", solver=False) != manifest["part"]:
-        raise InputError(f"{study} or its model has changed since the run. Run it again first.")
-    return setup
+    if not study.is_file() and (folder / study.name).is_file():
+        study = folder / study.name  # a folder that holds its study, and has been moved
+    return _Part(study, solver or manifest["solver"], folder / "jobs", manifest["part"])
 
 
 def _scores(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:

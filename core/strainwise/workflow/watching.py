@@ -31,7 +31,8 @@ from ..monitoring import (
     check_baseline,
 )
 from ..sampling import Response, Tolerances
-from .folder import FORMAT, RunFolder, as_arrays, from_arrays
+from .folder import RunFolder, as_arrays, from_arrays
+from .stored import save_sealed
 
 CALIBRATION = "calibration.npz"
 _EARLIER = "earlier-calibrations"
@@ -171,14 +172,13 @@ def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None
         ) from None
     baseline = check.windows
     path = stored.folder.path / CALIBRATION
-    with stored.folder.locked(), replacing(path) as temporary:
+    with stored.folder.locked(), replacing(path, durable=True) as temporary:
         extras = {
             "bounds": baseline.bounds,
             "noise": check.noise,
             "layout": stored.facts["layout"],
-            "format": FORMAT,
         }
-        np.savez(temporary, **as_arrays(baseline.states), **extras)
+        save_sealed(temporary, as_arrays(baseline.states) | extras)
         if path.exists():
             earlier = path.with_name(_EARLIER)
             with replacing(earlier / f"{len(_earlier(stored.folder)) + 1:04}.npz") as copy:
