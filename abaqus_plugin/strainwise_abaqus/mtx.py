@@ -122,6 +122,8 @@ def _coordinate(path: Path) -> Exported:
     """Lines of ``row column value``, with both triangles. A blank stands for the plus sign."""
     rows, columns, values = _columns(path.read_bytes().replace(b"  ", b" +"), 2, " ")
     size = max(rows.max(), columns.max())
+    if size > _SLOTS * len(values):
+        raise ValueError(f"it has {len(values):,} entries for {size:,} rows")
     return Exported(sparse.csr_array((values, (rows - 1, columns - 1)), shape=(size, size)))
 
 
@@ -136,8 +138,12 @@ def _substructure(text: str, kind: str) -> Exported:
     first, *changes = (_numbers(line).astype(np.int64) for line in element[3].strip().split("\n"))
     per_node = [first] * len(labels)
     for position, *components in changes:
+        if not 0 < position <= len(labels):
+            raise ValueError(f"it has no node at position {position}")
         per_node[position - 1 :] = [np.array(components)] * (len(labels) - position + 1)
     nodes, values = np.repeat(labels, list(map(len, per_node))), _numbers(entries[1])
+    if len(values) < len(nodes) * (len(nodes) + 1) // 2:
+        raise ValueError(f"it has only {len(values):,} entries for {len(nodes):,} rows")
     if "UNSYM" in element[1] and kind.upper() != "MASS":  # by columns, as *MATRIX reads it
         matrix = values.reshape(len(nodes), len(nodes)).T
     else:
@@ -148,4 +154,7 @@ def _substructure(text: str, kind: str) -> Exported:
 
 
 def _numbers(text: str) -> Floats:
-    return np.array(text.replace(",", " ").split(), dtype=float)
+    numbers = np.array(text.replace(",", " ").split(), dtype=float)
+    if not np.isfinite(numbers).all():
+        raise ValueError("a number is not finite")
+    return numbers

@@ -22,6 +22,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*\s*(?:\([^=]*\))?)\s*=(.*)")
 _EDIT = re.compile(r"(\d*)\(?(?:\d*p)?[iegfad](\d+)", re.IGNORECASE)
 _BLOCK_END = re.compile(r"\s*(-1\s*$|(N|EN|SFE|BF|BFE|D|F)\s*,.*,\s*-1\s*,?\s*$)", re.IGNORECASE)
 _DATA_START = frozenset("0123456789+-.(")
+_WIDEST = 2000
 
 
 class LackingError(Exception):
@@ -98,6 +99,8 @@ class Command:
         """The numbers (rows, columns) by a Fortran format line. Blanks are NaN."""
         formats = [row for row in self.data if row.strip()[0] == "("]
         edits = _EDIT.findall(formats[layout]) if layout < len(formats) else []
+        if sum(float(count or 1) * max(float(width), 1) for count, width in edits) > _WIDEST:
+            raise self.error(f"its format is over {_WIDEST:,} columns wide. Write the file again.")
         widths = [int(width) for count, width in edits for _ in range(int(count or 1))]
         if not widths or not all(widths):
             raise self.error("a format such as (19i9) must follow. Write the file again.")

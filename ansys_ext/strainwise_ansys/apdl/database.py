@@ -175,6 +175,13 @@ class Database:
             raise command.error(f"there is no {noun} {label}. Define it first.")
         return [label]
 
+    def nodes_from(self, first: int, command: Command, last: int) -> list[int]:
+        """Those up to the number in the field `last`, in steps of the next field."""
+        span = range(first, command.integer(last) + 1, command.integer(last + 1) or 1)
+        if span[len(self.nodes) :]:  # more numbers than there are nodes
+            return sorted(label for label in self.nodes if label in span)
+        return [label for label in span if label in self.nodes]
+
     def points(self, labels: list[int]) -> Floats:
         return np.array([self.nodes[label] for label in labels]).reshape(-1, 3)
 

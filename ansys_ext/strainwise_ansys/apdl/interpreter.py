@@ -21,7 +21,8 @@ _CLOSERS = {"*DO": "*ENDDO", "*DOWHILE": "*ENDDO", "*CREATE": "*END", "*IF": "*E
 _TESTS = {name.upper(): getattr(operator, name) for name in ("eq", "ne", "lt", "gt", "le", "ge")}
 _SUPPORTING = {"D", "DDELE", "DSYM", "DSCALE", "DCUM", "DBLOCK", "DJ", "NROTAT", "NMODIF"}
 _SUPPORTING |= selection.HANDLERS.keys()
-_DEEPEST = 20  # MAPDL's limit on nested input files
+_DEEPEST = 20  # MAPDL's limit on nested input files, and on nested blocks
+_MOST_FILES = 10_000
 
 
 @dataclass(frozen=True)
@@ -200,6 +201,8 @@ class Interpreter:
             extension = "cdb"
         name += f".{extension}" if extension else ""
         path = self.home / PureWindowsPath(folder, name).as_posix()
+        if len(self.files) >= _MOST_FILES:
+            raise command.error(f"more than {_MOST_FILES:,} files are included. Join them.")
         if self.depth >= _DEEPEST:
             raise command.error(
                 f"files include each other more than {_DEEPEST} deep. Break the loop."
@@ -220,13 +223,15 @@ def _opens_block(command: Command) -> bool:
     return command.name in _CLOSERS
 
 
-def _body(opener: Command, commands: Iterator[Command]) -> list[Command]:
+def _body(opener: Command, commands: Iterator[Command], depth: int = 1) -> list[Command]:
     """The commands up to and including the one that closes the block."""
+    if depth > _DEEPEST:
+        raise opener.error(f"blocks are nested more than {_DEEPEST} deep. Close some.")
     body = []
     for command in commands:
         body.append(command)
         if command.name == _CLOSERS[opener.name]:
             return body
         if _opens_block(command):
-            body += _body(command, commands)
+            body += _body(command, commands, depth + 1)
     raise opener.error(f"its {_CLOSERS[opener.name]} is missing. Add it.")

@@ -23,8 +23,7 @@ def _value(command: Command, index: int) -> Value:
 def _nodes(db: Database, command: Command, last: int) -> list[int]:
     nodes = db.members("NODE", command)
     if command.word(last) and len(nodes) == 1:
-        span = range(nodes[0], command.integer(last) + 1, command.integer(last + 1) or 1)
-        return [node for node in span if node in db.nodes]
+        return db.nodes_from(nodes[0], command, last)
     return nodes
 
 

@@ -63,9 +63,8 @@ def _modify_node(db: Database, command: Command) -> None:
 @HANDLERS.on("NROTAT")
 def _rotate_nodes(db: Database, command: Command) -> None:
     labels = db.members("NODE", command)
-    if command.word(1) and command.word(0) != "ALL":
-        span = range(labels[0], command.integer(1) + 1, command.integer(2) or 1)
-        labels = [label for label in span if label in db.nodes]
+    if command.word(1) and command.word(0) != "ALL" and labels:
+        labels = db.nodes_from(labels[0], command, 1)
     axes = db.systems[db.active_system].axes_at(db.points(labels))
     db.nodal_axes.update(zip(labels, axes, strict=True))
 

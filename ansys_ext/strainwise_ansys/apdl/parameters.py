@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+_TOO_DEEP = (RecursionError, MemoryError)  # what Python's parser raises for deep nesting
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -55,7 +56,7 @@ class Parameters:
             return float(
                 self._value(ast.parse(text.upper().strip("%"), mode="eval").body, undefined)
             )
-        except (SyntaxError, LookupError, ValueError, ArithmeticError, TypeError, RecursionError):
+        except (SyntaxError, LookupError, ValueError, ArithmeticError, TypeError, *_TOO_DEEP):
             return math.nan
 
     def _value(self, node: ast.expr, undefined: float) -> float:
@@ -81,7 +82,7 @@ class Parameters:
             self.scalars[name] = value
         elif name in self.tables:
             row, column, *_ = [self.evaluate(i or "1") for i in f"{indices[:-1]},".split(",")]
-            if math.isfinite(row + column):
+            if math.isfinite(row + column + value):
                 self.tables[name].entries[int(row), int(column)] = value
             else:
                 del self.tables[name]
