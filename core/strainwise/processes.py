@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -37,16 +38,27 @@ def terminable() -> Iterator[None]:
             switch(signal.default_int_handler, signal.SIG_DFL)
 
 
+def is_alive(process: psutil.Process) -> bool:
+    """False also for a process that has ended, and that its parent has not yet asked about."""
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def end_family(parent: psutil.Process) -> None:
     """End a process with all that it started."""
-    family = []
+    everyone = []
     with suppress(psutil.Error):
-        family = [parent, *parent.children(recursive=True)]
+        everyone = [parent, *parent.children(recursive=True)]
+    family = everyone
     for request in ("terminate", "kill"):
         for process in family:
             with suppress(psutil.Error):
                 getattr(process, request)()
-        family = psutil.wait_procs(family, timeout=_GRACE)[1]
+        deadline = time.monotonic() + _GRACE
+        while (family := list(filter(is_alive, family))) and time.monotonic() < deadline:
+            time.sleep(0.02)
+    psutil.wait_procs(everyone, timeout=0)  # so that our own children are gone for good
 
 
 @contextmanager
@@ -86,7 +98,7 @@ def _holder(lock: Path) -> psutil.Process | None:
         raise ValueError("only its own computer knows")
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        if abs(process.create_time() - started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+        if abs(process.create_time() - started) < 2 and is_alive(process):
             return process
     return None
 

@@ -132,10 +132,10 @@ def check_queue(settings: Settings) -> None:
     """If the settings name a queue, check that it can be used from here."""
     if not (kind := _QUEUES.get(settings.scheduler)):
         return
-    if not (settings.interface or settings.host):
+    if not settings.interface:
         raise InputError(
-            "A queue's workers must reach this computer over the network. Say where it may listen "
-            'for them, with interface = "ib0" or host = "NAME" under [cluster].'
+            "A queue's workers must reach this computer over a network. Say on which one both may "
+            'listen, such as interface = "ib0" under [cluster].'
         )
     if not shutil.which(command := kind.job_cls.submit_command):
         raise InputError(
@@ -147,8 +147,16 @@ def check_queue(settings: Settings) -> None:
 def _queue_cluster(settings: Settings) -> Any:
     """A cluster without jobs yet. It admits only those who have its keys, made for this once."""
     check_queue(settings)
+    kind = _QUEUES[settings.scheduler]
+
+    class Job(kind.job_cls):  # type: ignore[name-defined]
+        async def close(self) -> None:
+            """The cluster cannot close while a job that the queue refused seems to be open."""
+            await super().close()
+            self.status = distributed.core.Status.closed
+
     try:
-        return _QUEUES[settings.scheduler](**_arguments(settings))
+        return kind(job_cls=Job, **_arguments(settings))
     except (AttributeError, RuntimeError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0].partition(" Very likely")[0]
         raise InputError(f"[cluster]: {cause} Correct the table.") from None
@@ -156,8 +164,7 @@ def _queue_cluster(settings: Settings) -> Any:
 
 def _arguments(settings: Settings) -> dict[str, Any]:
     given = dict(settings.options)
-    place = {"host": settings.host} if settings.host else {"interface": settings.interface}
-    scheduler = {"dashboard": False, "dashboard_address": _HTTP, "allowed_failures": 0, **place}
+    scheduler = {"dashboard": False, "dashboard_address": _HTTP, "allowed_failures": 0}
     # One task at a time has all cores. Memory is the queue's to limit.
     worker = ["--nthreads", "1", "--memory-limit", "0", "--no-dashboard", "--dashboard-address"]
     keys = Path.home() / ".cache" / "strainwise"

@@ -3,12 +3,16 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
 from typing import Any
 
+import psutil
+
 from ..errors import SolverError
+from ..processes import is_alive
 
 _THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 RESUME = "Finished work is kept; repeat the command to resume."
@@ -65,11 +69,12 @@ class LocalPool(Pool):
 
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    import psutil
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
-            psutil.Process(parent).wait()
+            process = psutil.Process(parent)
+            while is_alive(process):
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, lambda *_: None)

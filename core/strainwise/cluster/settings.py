@@ -25,8 +25,8 @@ class Settings(BaseModel):
         The most jobs of an outside solver at a time.
     wait
         Seconds that a cluster may be without any worker.
-    interface, host
-        Where the workers reach this computer.
+    interface
+        The network on which this computer and the workers listen for each other.
     options
         Further arguments of dask-jobqueue's cluster.
     """
@@ -38,7 +38,6 @@ class Settings(BaseModel):
     licences: _Count = 1
     wait: Annotated[float, Field(gt=0)] = 3600.0
     interface: _Word | None = None
-    host: _Word | None = None
     cores: _Count = 1
     memory: Annotated[str, Field(pattern=r"(?i)^\d+(\.\d+)? ?[MGT]i?B$")] = "4GB"
     walltime: Annotated[str, Field(pattern=r"^[\d:-]+$")] = "04:00:00"

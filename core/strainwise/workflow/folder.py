@@ -252,26 +252,26 @@ class RunFolder:
             )
 
     def read_json(self, name: str, remedy: str = _RERUN) -> dict[str, Any]:
-        return load_json(self._checked(name, remedy), remedy)
+        return load_json(self.path / name, remedy, sealed=not self._vouch(name, remedy))
 
     def read_arrays(self, name: str, remedy: str = _RERUN) -> Arrays:
-        return load_arrays(self._checked(name, remedy), remedy)
+        return load_arrays(self.path / name, remedy, sealed=not self._vouch(name, remedy))
 
     def read(self, name: str, kind: type[T]) -> T:
         """A dataclass that `write_arrays` stored."""
         return from_arrays(kind, self.read_arrays(name))
 
-    def _checked(self, name: str, remedy: str) -> Path:
-        if name in self.manifest["files"] and not self._intact(name):
+    def _vouch(self, name: str, remedy: str) -> bool:
+        """Check a file against the manifest. False if it is not listed, and needs a checksum."""
+        listed = name in self.manifest["files"]
+        if listed and not self._intact(name):
             raise damaged(self.path / name, remedy)
-        return self.path / name
+        return listed
 
 
 def _load_manifest(path: Path) -> dict[str, Any]:
     manifest = load_json(path, _RERUN)
-    files = manifest.get("files")
-    whole = isinstance(files, dict) and {"stages", "finished"} <= manifest.keys()
-    if not whole or any(Path(file).name != file for file in files or ()):
+    if any(Path(file).name != file for file in manifest["files"]):
         raise damaged(path, _RERUN)
     return manifest
 

@@ -35,20 +35,20 @@ def save_sealed(path: Path, arrays: Mapping[str, Any]) -> None:
     np.savez(path, **plain, **{_CHECKSUM: _arrays_hash(plain)})  # type: ignore[arg-type]
 
 
-def load_json(path: Path, remedy: str) -> dict[str, Any]:
+def load_json(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:
     with _reading(path, remedy):
         values = json.loads(path.read_text(encoding="utf-8"))
         _check_format(path, values["format"])
-        if _CHECKSUM in values and values.pop(_CHECKSUM) != value_hash(values):
+        if sealed and values.pop(_CHECKSUM) != value_hash(values):
             raise ValueError
         return values
 
 
-def load_arrays(path: Path, remedy: str) -> dict[str, Any]:
+def load_arrays(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:
     with _reading(path, remedy), path.open("rb") as file, np.load(file) as archive:
         arrays = dict(archive)
         _check_format(path, int(arrays["format"]))
-        if _CHECKSUM in arrays and arrays.pop(_CHECKSUM) != _arrays_hash(arrays):
+        if sealed and arrays.pop(_CHECKSUM) != _arrays_hash(arrays):
             raise ValueError
         del arrays["format"]
         return arrays

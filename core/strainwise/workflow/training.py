@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,7 +42,10 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
     import polars
 
     names = [inert(name) if path.suffix == ".csv" else name for name in gauges]
-    with TemporaryDirectory(dir=path.parent, prefix=partial_path(path).name) as scratch:
+    with (
+        _system_errors(),
+        TemporaryDirectory(None, partial_path(path).name, path.parent) as scratch,
+    ):
         files: list[Path] = []
         for chunk in chunks:
             columns = dict(zip(names, chunk["readings"].T, strict=True))
@@ -54,6 +60,19 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
             ).write_parquet(files[-1])
         table = polars.scan_parquet(files, glob=False)
         table.sink_csv(path) if path.suffix == ".csv" else table.sink_parquet(path)
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    """Polars takes a full disk for a faulty Parquet file."""
+    from polars.exceptions import ComputeError
+
+    try:
+        yield
+    except ComputeError as error:
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+        raise
 
 
 def synthetic_chunks(sampler: Sampler, count: int) -> Iterator[Chunk]:
