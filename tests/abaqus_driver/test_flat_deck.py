@@ -13,7 +13,7 @@ from strainwise.errors import InputError
 from strainwise.meshing import refine
 from strainwise.model import LoadCase, Tie, read_model
 from strainwise.model.ties import bonds
-from strainwise.reduction import Chain, cut, elements_in_box, fit_eigenvectors
+from strainwise.reduction import Chain, cut, elements_in_box, fit_eigenvectors, spectrum
 from strainwise.solver import Outputs, get_solver
 from strainwise_abaqus.deck import write_inp
 from strainwise_mock.abaqus.analysis import Analysis
@@ -155,7 +155,7 @@ def test_an_eigenvector_deck_gives_our_strains_in_calculix(read, ccx, tmp_path, 
     region = elements_in_box(model, np.array([10, 0, 0]), np.array([40, 16, 8]))
     chain = Chain(solver, model, cut(model, region), model.steps[0].supports)
     objective = chain.at_masters(chain.solve_global(model.steps))[0]
-    fit = fit_eigenvectors(chain.condensed().stiffness, chain.masters % 6 >= 3, objective)
+    fit = fit_eigenvectors(spectrum(chain.condensed().stiffness, chain.masters % 6 >= 3), objective)
     cases, local = chain.driven_cases(fit.vectors.T[[0, 1, 2, 10, -1]]), chain.submodel.model
     write_inp(local, tmp_path / "eigen.inp", cases, ["*EL PRINT, ELSET=All", "E"])
     subprocess.run([ccx, "eigen"], cwd=tmp_path, check=True, capture_output=True)

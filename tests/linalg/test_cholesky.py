@@ -25,6 +25,8 @@ def test_solutions_and_schur_complements_equal_dense_ones(seed):
     rng, matrix = np.random.default_rng(seed), definite(80, seed)
     dense, loads, kept = matrix.toarray(), rng.normal(size=(80, 3)), rng.permutation(80)[:17]
     assert factorise(matrix).solve(loads) == pytest.approx(np.linalg.solve(dense, loads))
+    nodes = np.sort(rng.integers(30, size=80))
+    assert factorise(matrix, nodes).solve(loads) == pytest.approx(np.linalg.solve(dense, loads))
     expected = np.linalg.inv(np.linalg.inv(dense)[np.ix_(kept, kept)])
     assert schur_complement(matrix, kept) == pytest.approx(expected, abs=1e-12)
     assert np.array_equal(matrix.toarray(), dense)

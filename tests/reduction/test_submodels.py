@@ -12,7 +12,7 @@ from parts import sandwich, sandwich_study, tube, write_study
 from strainwise.linalg import pardiso
 from strainwise.meshing import refine
 from strainwise.model import Supports, node_dofs
-from strainwise.reduction import Chain, attach, cut, elements_in_box, fit_eigenvectors
+from strainwise.reduction import Chain, attach, cut, elements_in_box, fit_eigenvectors, spectrum
 from strainwise.sampling import Sampler, SyntheticDamage
 from strainwise.solver import get_solver
 from strainwise.workflow.reduction import Reduction
@@ -47,7 +47,7 @@ def test_eigenfit_does_not_depend_on_the_basis_of_repeated_eigenvalues():
     for _ in range(2):
         noise = 1e-14 * rng.standard_normal((8, 8))
         stiffness = basis * [0, 0, 1, 1, 1, 2, 3, 3] @ basis.T + noise + noise.T
-        fits.append(fit_eigenvectors(stiffness, np.zeros(8, dtype=bool), objective))
+        fits.append(fit_eigenvectors(spectrum(stiffness, np.zeros(8, dtype=bool)), objective))
     assert fits[0].vectors == pytest.approx(fits[1].vectors, abs=1e-9)
     assert fits[0].fitted(3) == pytest.approx(objective)
     assert np.all(np.diff(fits[0].r_squared) <= 0)

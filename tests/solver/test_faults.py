@@ -77,7 +77,7 @@ def test_a_model_with_every_node_prescribed(read):
 
 
 def test_running_out_of_memory_is_a_solver_error(read, monkeypatch):
-    def exhausted(matrix):
+    def exhausted(*_):
         raise MemoryError
 
     monkeypatch.setattr("strainwise.solver.builtin.solver.factorise", exhausted)

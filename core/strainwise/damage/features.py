@@ -17,7 +17,7 @@ from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
 from ..gauges.faces import sheets
 from ..mechanics import Sheet
 from ..model import Faces, Model, ShellSection
-from ..model.locate import locate
+from ..model.locate import Located, locate
 from ..model.motion import motion_at, rigid_motion
 from .kinds import Kind
 from .stack import Stack
@@ -68,10 +68,10 @@ def features(
 
     `walls` are the faces that the points lie on. Free thermal strain is taken off the wall's.
     """
-    motion = displacements.reshape(len(displacements), -1).T
+    motion = np.ascontiguousarray(displacements.reshape(len(displacements), -1).T)
     sheet = Sheet(model, walls)
     found = sheet.locate(points.positions)
-    wall = _surface_strains(sheet, points.positions, points.axes, motion)
+    wall = _surface_strains(sheet, found, points.axes, motion)
     middle = points.each([stack.wall.middle for stack in points.stacks])[:, None, None]
     if not sheet.groups[0].block.is_shell:  # a solid wall bends by the difference of its faces
         sections = {group.block.section for group in sheet.groups}
@@ -79,7 +79,8 @@ def features(
             np.repeat([b.section in sections for b in model.blocks], np.diff(model.starts))
         )
         far = points.positions + 2 * middle[:, 0] * points.axes[:, 2]
-        behind = _surface_strains(Sheet(model, model.rim(layer)), far, points.axes, motion)
+        rim = Sheet(model, model.rim(layer))
+        behind = _surface_strains(rim, rim.locate(far), points.axes, motion)
         wall[:, 3:] = (behind[:, :3] - wall[:, :3]) / (2 * middle)
     if temperature is not None and temperature.any():
         free = points.each(
@@ -93,30 +94,27 @@ def features(
     arms = depth[:, None] * points.axes[:, 2]
     if count > WALL and len(cored := np.flatnonzero(depth)):
         far, solids = (found.position + arms)[cored], [b for b in model.blocks if not b.is_shell]
-        actual = motion_at(model, solids, locate(model.coordinates, solids, far), far) @ motion
+        inside = locate(model.coordinates, solids, far).weights(solids, model.node_count)
+        actual = (inside @ motion.reshape(model.node_count, -1)).reshape(len(cored), 6, -1)
         near = (motion_at(model, sheet.groups, found, found.position) @ motion).reshape(
             len(depth), 6, -1
         )
-        slip = (
-            actual.reshape(len(cored), 6, -1)[:, :3]
-            - (rigid_motion(arms[cored]) @ near[cored])[:, :3]
-        )
+        slip = actual[:, :3] - rigid_motion(arms[cored])[:, :3] @ near[cored]
         result[cored, WALL:WALL_AND_CORE] = points.axes[cored, :2] @ slip / depth[cored, None, None]
     if count > WALL_AND_CORE and len(
         backed := np.flatnonzero(points.each([bool(s.back) for s in points.stacks]))
     ):
-        far = (found.position + arms)[backed]
+        back, far = sheets(model)[True], (found.position + arms)[backed]
         result[backed, WALL_AND_CORE:] = _surface_strains(
-            sheets(model)[True], far, points.axes[backed], motion, True
+            back, back.locate(far), points.axes[backed], motion, True
         )
     return result
 
 
 def _surface_strains(
-    sheet: Sheet, positions: Floats, axes: Floats, motion: Floats, centred: bool = False
+    sheet: Sheet, found: Located, axes: Floats, motion: Floats, centred: bool = False
 ) -> Floats:
     """Strains and curvatures (points, 6, cases) in `axes`, whichever way the sheet faces."""
-    found = sheet.locate(positions)
     normal = sheet.axes(found)[:, 2]
     first = unit(across(axes[:, 0], normal))
     strains = sheet.recovery(

@@ -14,7 +14,7 @@ from ..model import LoadCase, Model, node_dofs
 from ..reduction import Submodel
 from ..sampling import Instrumented
 from .kinds import DamageType
-from .signatures import near_gauges
+from .reciprocal import near_gauges
 from .sites import walls_of
 from .stack import Stack, find_stacks
 

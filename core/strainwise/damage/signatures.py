@@ -10,34 +10,22 @@ from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints, dot, groups, length
 from ..errors import InputError
-from ..gauges import Gauge, MountedGauges, mount
-from ..meshing import SizeField
+from ..gauges import Gauge, MountedGauges
 from ..model import LoadCase
 from ..sampling import Fields, Instrumented
+from ..threads import mapped, meanwhile
 from .features import Points, disc_moments, feature_count, features
 from .kinds import DamageType
 from .library import Library
 from .polarisation import Polarisation
+from .reciprocal import coarse_fields, fine_features
 from .sites import Sites, Walls, find_sites, walls_of
 
 _SIZE_RATIO = 1.36  # between successive diameters
 _MOST_SITES, _MOST_VALUES = 12_000, 150_000_000
 _MOST_STACKS = 8
-_GRADING = 0.7  # growth of the elements with the distance from a gauge
 
-
-def near_gauges(gauges: MountedGauges, finest: float) -> SizeField:
-    """Element sizes that resolve the field which each gauge's row causes as a load."""
-    tree = KDTree(gauges.positions)
-
-    def size(points: Floats, directions: Floats) -> Floats:
-        distance, nearest = tree.query(points)
-        normal = gauges.axes[nearest, 2]
-        depth = np.abs(np.sum((points - gauges.positions[nearest]) * normal, axis=-1))
-        through = np.abs(np.sum(directions * normal, axis=-1)) > 0.7
-        return (finest + _GRADING * (distance + depth)) * np.where(through, 3, 1)
-
-    return size
+_Term = tuple[Ints, Floats, Floats]  # sites, and their weights on one polarisation
 
 
 def damage_library(
@@ -61,20 +49,26 @@ def damage_library(
             "another kind."
         )
     count, model = feature_count(damage.kind, cloud.stacks), part.chain.submodel.model
-    reciprocal = _reciprocal_features(part, gauges, search, cloud, count, diameters[0])
-    strains = features(model, walls.faces, cloud, count, loads.displacements, loads.temperature)
-    values = np.concatenate([reciprocal, strains], axis=2)
-    kinds = representatives(centres, diameters[1] / 2)
-    polarisations = {
-        k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
-    }
-    signatures = [
-        _signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes
-    ]
-    bare = _on_outer_face(part.gauges, gauges, centres)
-    return replace(
-        bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures, dtype=np.float32)
+    coarse = coarse_fields(part)
+
+    def without_solver() -> tuple[Floats, list[list[_Term]]]:
+        fields = np.concatenate([coarse, loads.displacements])
+        temperature = np.pad(loads.temperature, ((len(coarse), 0), (0, 0)))
+        return (
+            features(model, walls.faces, cloud, count, fields, temperature),
+            _terms(sites, damage, sizes, count),
+        )
+
+    with meanwhile(without_solver) as done:
+        near, fine = fine_features(part, gauges, coarse, walls, search, cloud, count, diameters[0])
+        values, terms = done()
+    values[near, :, : len(coarse)] = fine
+    signatures = mapped(
+        lambda level: _signatures(sites, values, len(coarse), terms[level], sizes[level]),
+        range(len(sizes)),
     )
+    bare = _on_outer_face(part.gauges, gauges, centres)
+    return replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures))
 
 
 def search_sites(
@@ -121,27 +115,6 @@ def gauge_clearance(mounted: MountedGauges, gauges: Sequence[Gauge], points: Flo
     return length(np.maximum(np.abs(offsets) - halves[nearest], 0)).min(axis=1)
 
 
-def _reciprocal_features(
-    part: Instrumented,
-    gauges: Sequence[Gauge],
-    search: Ints,
-    cloud: Points,
-    count: int,
-    smallest: float,
-) -> Floats:
-    """The features of each gauge's reciprocal field, on a mesh that is refined around the
-    gauges."""
-    finest = max(smallest, np.median([gauge.length for gauge in gauges])) / 2
-    chain = replace(
-        part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest))
-    )
-    model = chain.submodel.model
-    mounted = mount(model, gauges)
-    field = chain.reciprocal(mounted.rows, chain.at_masters(part.outer)).displacements
-    walls: Walls = walls_of(model, np.flatnonzero(np.isin(chain.submodel.parents, search)), mounted)
-    return features(model, walls.faces, cloud, count, field)
-
-
 def representatives(points: Points, radius: float) -> Ints:
     """For each point, one of a few stacks that answers damage nearly as its own does."""
     present, inverse = np.unique(points.stack_of, return_inverse=True)
@@ -157,13 +130,25 @@ def representatives(points: Points, radius: float) -> Ints:
     ]
 
 
+def _terms(sites: Sites, damage: DamageType, sizes: Floats, count: int) -> list[list[_Term]]:
+    """For each diameter, the polarisations that add up to each site's."""
+    centres = sites.cloud[sites.searched]
+    kinds = representatives(centres, sizes[-1] / 2)
+    terms: list[list[_Term]] = [[] for _ in sizes]
+    for rows in groups(kinds):
+        stack, edges = centres.stacks[kinds[rows[0]]], sites.edges[rows]
+        polarisation = Polarisation(damage, stack, (sizes[0], sizes[-1]), count)
+        for found, size in zip(terms, sizes, strict=True):
+            found.append((rows, np.ones(len(rows)), polarisation.at(size)))
+            near = polarisation.near_edge(
+                size / 2 / length(edges), np.arctan2(edges[:, 1], edges[:, 0])
+            )
+            found += [(rows[shares > 0], shares[shares > 0], matrix) for shares, matrix in near]
+    return terms
+
+
 def _signatures(
-    sites: Sites,
-    values: Floats,
-    gauges: int,
-    polarisations: dict[int, Polarisation],
-    kinds: Ints,
-    diameter: float,
+    sites: Sites, values: Floats, gauges: int, terms: list[_Term], diameter: float
 ) -> Floats:
     """(sites, gauges, modes) for one diameter. `values` hold the gauges' features, then the
     modes'."""
@@ -173,17 +158,9 @@ def _signatures(
     )
     energy = centres.each([stack.energy[:count, :count] for stack in centres.stacks])
     scaled = energy[:, None] @ moments.reshape(-1, 3, count, cases)
-    result = np.zeros((len(scaled), gauges, cases - gauges))
-    for rows in groups(kinds):
-        polarisation = polarisations[kinds[rows[0]]]
-        terms = [(np.ones(len(rows)), polarisation.at(diameter))]
-        edges = sites.edges[rows]
-        terms += polarisation.near_edge(
-            diameter / 2 / length(edges), np.arctan2(edges[:, 1], edges[:, 0])
-        )
-        for weights, matrix in terms:
-            chosen = rows[weights > 0]
-            both = scaled[chosen, :, : len(matrix) // 3].reshape(len(chosen), len(matrix), cases)
-            change = both[:, :, :gauges].swapaxes(1, 2) @ (matrix @ both[:, :, gauges:])
-            result[chosen] += weights[weights > 0, None, None] * change
-    return np.pi * diameter**2 / 4 * result
+    result = np.zeros((len(scaled), gauges, cases - gauges), dtype=np.float32)
+    for rows, weights, matrix in terms:
+        both = scaled[rows, :, : len(matrix) // 3].reshape(len(rows), len(matrix), cases)
+        pressed = np.pi * diameter**2 / 4 * weights[:, None, None] * (matrix @ both[:, :, gauges:])
+        result[rows] += both[:, :, :gauges].swapaxes(1, 2) @ pressed
+    return result

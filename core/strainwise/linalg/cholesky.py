@@ -20,12 +20,15 @@ class Factor(Protocol):
         """Solve for `loads` of shape (rows, cases)."""
 
 
-def factorise(matrix: Sparse) -> Factor:
-    """Factorise a symmetric positive definite matrix, given with both triangles."""
+def factorise(matrix: Sparse, nodes: Ints | None = None) -> Factor:
+    """Factorise a symmetric positive definite matrix, given with both triangles.
+
+    The node of each row, if known, makes that faster.
+    """
     if np.any(matrix.diagonal() <= 0):
         raise NotPositiveDefiniteError
     if pardiso.library() and matrix.shape[0]:
-        return pardiso.Pardiso(matrix)
+        return pardiso.Pardiso(matrix, nodes=nodes)
     try:
         factor = splu(
             sparse.csc_array(matrix),

@@ -15,7 +15,8 @@ from ..arrays import Floats, Ints, Sparse
 from ..errors import SolverError
 
 _POSITIVE_DEFINITE = 2
-_FACTORISE, _SOLVE, _RELEASE = 12, 33, -1
+_ANALYSE, _FACTORISE, _SOLVE, _RELEASE = 11, 12, 33, -1
+_GIVEN_ORDER, _RETURN_ORDER = 1, 2
 _BAD_PIVOT, _OUT_OF_MEMORY = -4, (-2, -9)
 
 
@@ -57,12 +58,48 @@ def _call(
 def _upper_triangle(matrix: Sparse) -> Sparse:
     matrix = sparse.csr_array(matrix, dtype=float)
     size = matrix.shape[0]
-    keep = matrix.indices >= np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
-    starts = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr].astype(np.int32)
+    rows = np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
+    keep = np.flatnonzero(matrix.indices >= rows)
+    starts = np.searchsorted(keep, matrix.indptr).astype(np.int32)
     columns = matrix.indices[keep].astype(np.int32, copy=False)
     upper = sparse.csr_array((matrix.data[keep], columns, starts), shape=matrix.shape)
     upper.sum_duplicates()
     return upper
+
+
+def _fresh_state() -> tuple[Ints, Ints]:
+    """PARDISO's handle and its settings."""
+    settings = np.zeros(64, dtype=np.int32)
+    settings[[0, 1, 34]] = 1, 3, 1  # own settings, threaded METIS, zero-based indices
+    return np.zeros(64, dtype=np.int64), settings
+
+
+def _order_by_node(upper: Sparse, nodes: Ints) -> Ints:
+    """An order of elimination from the graph of the nodes, which is much smaller than that of the
+    rows. It is found sooner, and with ties it halves the work of factorising."""
+    first = np.diff(nodes, prepend=-1) != 0
+    node_of = (np.cumsum(first) - 1).astype(np.int32)
+    columns = node_of[upper.indices]
+    fresh = np.append(True, columns[1:] != columns[:-1])
+    fresh[upper.indptr[:-1]] = True
+    keep = np.flatnonzero(fresh)
+    starts = np.searchsorted(keep, upper.indptr[np.append(first, True)]).astype(np.int32)
+    graph = sparse.csr_array((np.ones(len(keep)), columns[keep], starts))
+    graph.sum_duplicates()
+    (handle, settings), spare = _fresh_state(), np.zeros((1, 1))
+    order, settings[4] = np.arange(graph.shape[0], dtype=np.int32), _RETURN_ORDER
+    for phase in (_ANALYSE, _RELEASE):
+        _check(_call(handle, settings, graph, phase, order, spare, spare))
+    return np.argsort(np.argsort(order)[node_of], kind="stable").astype(np.int32)
+
+
+def _check(error: int) -> None:
+    if error == _BAD_PIVOT:
+        raise NotPositiveDefiniteError
+    if error in _OUT_OF_MEMORY:
+        raise MemoryError
+    if error:
+        raise SolverError(f"The sparse solver PARDISO failed with error code {error}.")
 
 
 class Pardiso:
@@ -71,16 +108,16 @@ class Pardiso:
     Every diagonal entry must be stored. `schur` is in ascending order of the kept rows.
     """
 
-    def __init__(self, matrix: Sparse, kept: Ints | None = None) -> None:
+    def __init__(self, matrix: Sparse, kept: Ints | None = None, nodes: Ints | None = None) -> None:
         self._upper = _upper_triangle(matrix)
-        self._handle = np.zeros(64, dtype=np.int64)
-        self._settings = np.zeros(64, dtype=np.int32)
-        self._settings[[0, 1, 34]] = 1, 3, 1  # own settings, threaded METIS, zero-based indices
+        self._handle, self._settings = _fresh_state()
         self._marks = np.zeros(matrix.shape[0], dtype=np.int32)
         self.schur = np.zeros((1, 1) if kept is None else (len(kept), len(kept)))
         if kept is not None:
             self._marks[kept] = 1
             self._settings[35] = 1
+        elif nodes is not None:
+            self._marks, self._settings[4] = _order_by_node(self._upper, nodes), _GIVEN_ORDER
         spare = np.zeros((1, 1))
         state = (self._handle, self._settings, self._upper)
         weakref.finalize(self, _call, *state, _RELEASE, self._marks, spare, spare)
@@ -94,10 +131,4 @@ class Pardiso:
         return solution
 
     def _run(self, phase: int, b: Floats, x: Floats) -> None:
-        error = _call(self._handle, self._settings, self._upper, phase, self._marks, b, x)
-        if error == _BAD_PIVOT:
-            raise NotPositiveDefiniteError
-        if error in _OUT_OF_MEMORY:
-            raise MemoryError
-        if error:
-            raise SolverError(f"The sparse solver PARDISO failed with error code {error}.")
+        _check(_call(self._handle, self._settings, self._upper, phase, self._marks, b, x))

@@ -1,18 +1,21 @@
 """Go through a model's elements."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..model import Block, LayeredSection, Model
+from ..threads import mapped
 from .integrand import Integrand
 from .layered import layered_integrand
 from .shells import shell_integrand
 from .solids import solid_integrand
 
-_ENTRIES_AT_ONCE = 1_000_000  # of element matrices; larger batches leave the processor's cache
+R = TypeVar("R")
+_ENTRIES_AT_ONCE = 250_000  # of element matrices; larger batches leave the processor's cache
 
 
 def integrand(block: Block, cells: Floats) -> Integrand:
@@ -22,20 +25,27 @@ def integrand(block: Block, cells: Floats) -> Integrand:
     return (shell_integrand if block.is_shell else solid_integrand)(block, cells)
 
 
-def batches(model: Model) -> Iterator[tuple[Block, Integrand]]:
-    """The model's elements in batches, each with its integrand."""
+def over_batches(model: Model, work: Callable[[Block, Integrand], R]) -> list[R]:
+    """The result of `work` for each batch of the model's elements and its integrand."""
+
+    def one(batch: Block) -> R:
+        energy = integrand(batch, model.coordinates[batch.nodes])
+        if len(bad := np.flatnonzero(~np.all(energy.weights > 0, axis=1))):
+            raise InputError(
+                f"{model.name}: {batch.describe(bad[0])} is inverted or has no volume. "
+                "Check its node order and coordinates."
+            )
+        return work(batch, energy)
+
+    return mapped(one, _batches(model))
+
+
+def _batches(model: Model) -> Iterator[Block]:
     for block in model.blocks:
         _check_section(model, block)
         size = max(_ENTRIES_AT_ONCE // (block.nodes.shape[1] * block.dofs_per_node) ** 2, 1)
         for start in range(0, len(block), size):
-            batch = block.take(slice(start, start + size))
-            energy = integrand(batch, model.coordinates[batch.nodes])
-            if len(bad := np.flatnonzero(~np.all(energy.weights > 0, axis=1))):
-                raise InputError(
-                    f"{model.name}: {batch.describe(bad[0])} is inverted or has no volume. "
-                    "Check its node order and coordinates."
-                )
-            yield batch, energy
+            yield block.take(slice(start, start + size))
 
 
 def _check_section(model: Model, block: Block) -> None:

@@ -20,12 +20,10 @@ def symmetric_gradient(slopes: Floats, axes: Floats) -> Floats:
     `slopes` (m, q, d, k) are the derivatives of k functions along the d `axes` (m, q, d, 3).
     """
     pairs = _PAIRS[slopes.shape[2]]
-    result = np.empty((*axes.shape[:2], len(pairs), slopes.shape[3], 3))
+    partners = np.zeros((*axes.shape[:2], len(pairs), *axes.shape[2:]))
     for row, (a, b) in enumerate(pairs):
-        result[:, :, row] = slopes[:, :, a, :, None] * axes[:, :, b, None]
-        if a != b:
-            result[:, :, row] += slopes[:, :, b, :, None] * axes[:, :, a, None]
-    return result
+        partners[:, :, row, a], partners[:, :, row, b] = axes[:, :, b], axes[:, :, a]
+    return slopes.swapaxes(2, 3)[:, :, None] @ partners
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,28 +62,48 @@ class Integrand:
         """`strains` (m, q, components, k) as they count in the energy."""
         return strains if self.scale is None else self.scale[..., None] * strains
 
+    @cached_property
+    def _root(self) -> Floats:
+        """Matrices (m, q, components, components) that turn strains into roots of energy."""
+        root = np.linalg.cholesky(self.section.stiffness).T
+        factors = np.sqrt(self.weights)[..., None] * (1 if self.scale is None else self.scale)
+        return root * factors[:, :, None]
+
     def _energy_rows(self, strains: Floats) -> Floats:
-        rows = np.linalg.cholesky(self.section.stiffness).T @ self.scaled(strains)
-        rows *= np.sqrt(self.weights)[:, :, None, None]
-        return rows.reshape(len(rows), -1, rows.shape[-1])
+        return (self._root @ strains).reshape(len(strains), -1, strains.shape[-1])
 
     @cached_property
-    def _rows(self) -> Floats:
-        rows = self._energy_rows(self.strains)
-        if self.internal is not None:
-            modes = np.linalg.qr(self._energy_rows(self.internal))[0]
-            rows -= modes @ (modes.swapaxes(1, 2) @ rows)
-        return rows
+    def _relaxation(self) -> Floats:
+        """Matrices (m, modes, q components) from strains to the internal modes that they free."""
+        assert self.internal is not None
+        modes = self._energy_rows(self.internal)
+        stresses = self._root.swapaxes(2, 3) @ modes.reshape(self.internal.shape)
+        compliance = np.linalg.inv(modes.swapaxes(1, 2) @ modes)
+        return compliance @ stresses.reshape(modes.shape).swapaxes(1, 2)
+
+    def _relaxed(self, strains: Floats) -> Floats:
+        """`strains` (m, q, components, k) with the internal modes in balance."""
+        if self.internal is None:
+            return strains
+        flat = strains.reshape(len(strains), -1, strains.shape[-1])
+        relief = self.internal.reshape(*flat.shape[:2], -1) @ (self._relaxation @ flat)
+        return np.subtract(flat, relief, out=relief).reshape(strains.shape)
+
+    @cached_property
+    def _balanced(self) -> Floats:
+        return self._relaxed(self.strains)
 
     def stiffness(self) -> Floats:
         """Element matrices (m, n, n)."""
-        rows = self._rows if self.penalty is None else np.hstack([self._rows, self.penalty])
-        return np.ascontiguousarray(rows.swapaxes(1, 2)) @ rows
+        rows = self._energy_rows(self._balanced)
+        rows = rows if self.penalty is None else np.hstack([rows, self.penalty])
+        # On one and the same array NumPy would call a symmetric product, which is slower here.
+        return rows.swapaxes(1, 2) @ rows.copy()
 
     def thermal_forces(self, rise: Floats) -> Floats:
         """Nodal forces (m, n) for a rise in temperature (m,) of each element."""
         free = self._energy_rows(self._expansion)
-        return rise[:, None] * (free.swapaxes(1, 2) @ self._rows)[:, 0]
+        return rise[:, None] * (free.swapaxes(1, 2) @ self._energy_rows(self._balanced))[:, 0]
 
     def thermal_strains(self, rise: Floats) -> Floats:
         """Section strains (m, q, components, cases) that a `rise` (cases, m) frees."""
@@ -97,13 +115,9 @@ class Integrand:
         `motion` is (cases, m, nodes, degrees of freedom a node) and `rise` (cases, m).
         """
         columns = np.moveaxis(motion.reshape(*motion.shape[:2], -1), 0, -1)
-        rows = self.strains.reshape(len(columns), -1, columns.shape[1])
-        strains = (rows @ columns).reshape(*self.strains.shape[:3], -1)
-        if self.internal is None:
+        rows = self._balanced.reshape(len(columns), -1, columns.shape[1])
+        strains = (rows @ np.ascontiguousarray(columns)).reshape(*self.strains.shape[:3], -1)
+        if self.internal is None or rise is None or not rise.any():
             return strains
-        elastic = strains if rise is None else strains - self.thermal_strains(rise)
-        modes = self._energy_rows(self.internal)
-        work = modes.swapaxes(1, 2) @ self._energy_rows(elastic)
-        return (
-            strains - self.internal @ np.linalg.solve(modes.swapaxes(1, 2) @ modes, work)[:, None]
-        )
+        free = self.thermal_strains(rise)
+        return strains + free - self._relaxed(free)

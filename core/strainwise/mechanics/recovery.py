@@ -35,6 +35,7 @@ class Recovery:
 
     def strains(self, displacements: Floats) -> Floats:
         """Membrane strains and curvatures (points, 6, cases) for `displacements` (6 n, cases)."""
+        displacements = np.ascontiguousarray(displacements)
         parts = [self.blend @ (rows @ displacements) for rows in (self.membrane, self.curvature)]
         return np.hstack([part.reshape(-1, 3, displacements.shape[1]) for part in parts])
 
@@ -107,13 +108,14 @@ class Sheet:
         owns = sparse.csr_array(
             (np.ones(count), (samples.facets, np.arange(count))), (near.shape[1], count)
         )
-        point, sample = (near @ owns)[host_of].nonzero()
-        offset = np.einsum(
-            "pai,pi->pa",
-            self._metric(found, axes)[point],
-            samples.positions[sample] - found.position[point],
-        )
-        weight = samples.areas[sample] * np.maximum(1 - dot(offset, offset), 0) ** 2
+        pairs = (near @ owns)[host_of]
+        sample, counts = pairs.indices, np.diff(pairs.indptr)
+        arms = samples.positions.take(sample, axis=0) - found.position.repeat(counts, axis=0)
+        offset = np.einsum("pai,pi->pa", self._metric(found, axes).repeat(counts, axis=0), arms)
+        inside = np.flatnonzero(dot(offset, offset) < 1)
+        point, sample = np.repeat(np.arange(len(axes)), counts)[inside], sample[inside]
+        offset = offset[inside]
+        weight = samples.areas[sample] * (1 - dot(offset, offset)) ** 2
         keep = (weight > 0) & (dot(samples.axes[sample, 2], axes[point, 2]) > _SAME_SURFACE)
         point, sample = point[keep], sample[keep]
         share = _fitted_shares(point, 2 * offset[keep], weight[keep], len(axes))

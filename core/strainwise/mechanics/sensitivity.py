@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats
-from ..model import Material, Model, Section
-from .elements import batches
+from ..model import Block, Material, Model, Section
+from .elements import over_batches
+from .integrand import Integrand
 
 _STEP = 1e-4
 
@@ -27,14 +28,22 @@ def modulus_sensitivities(
     -------
     By material name and the modulus's number, as `Material.scaled` counts them.
     """
-    products: dict[Section, Floats] = {}
-    for batch, energy in batches(model):
+
+    def work(batch: Block, energy: Integrand) -> tuple[Section, Floats]:
         width, rise = batch.dofs_per_node, temperature[:, batch.nodes].mean(axis=2)
         virtual = energy.total_strains(reciprocal[:, batch.nodes, :width])
         real = energy.total_strains(displacements[:, batch.nodes, :width], rise)
-        real = (real - energy.thermal_strains(rise)) * energy.weights[:, :, None, None]
-        product = np.tensordot(energy.scaled(virtual), energy.scaled(real), ((0, 1), (0, 1)))
-        products[energy.section] = products.get(energy.section, 0) + product
+        if rise.any():
+            real -= energy.thermal_strains(rise)
+        virtual *= energy.weights[:, :, None, None]
+        left, right = (
+            energy.scaled(part).reshape(energy.weights.size, -1) for part in (virtual, real)
+        )
+        return energy.section, (left.T @ right).reshape(*virtual.shape[2:], *real.shape[2:])
+
+    products: dict[Section, Floats] = {}
+    for section, product in over_batches(model, work):
+        products[section] = products.get(section, 0) + product
     result: dict[tuple[str, int], Floats] = {}
     for section, product in products.items():
         for key, change in _stiffness_changes(section):

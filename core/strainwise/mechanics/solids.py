@@ -5,8 +5,9 @@ import numpy as np
 from ..arrays import Floats, dot
 from ..model import Block, Formulation, SolidSection
 from ..model.elements import tangents
+from ..model.materials import VOIGT, strain_turn
 from ..model.shapes import HEX8, LINE2, TET4, TET10, TRI3, WEDGE6, WEDGE15, Rule, Shape
-from .integrand import Integrand, symmetric_gradient
+from .integrand import Integrand
 
 # Abaqus's default: 0.005 G, times the factor that its exported matrix of a cube shows.
 _HOURGLASS = 0.005 * np.sqrt(2) / 18
@@ -44,9 +45,13 @@ def _mean(values: Floats, weights: Floats) -> Floats:
 
 
 def _in_material_axes(block: Block, cells: Floats, points: Floats, gradients: Floats) -> Floats:
-    axes = block.orientation.at(block.shape.functions(points) @ cells)
-    strains = symmetric_gradient(axes @ gradients, axes)
-    return strains.reshape(*strains.shape[:3], -1)
+    strains = np.zeros((*gradients.shape[:2], len(VOIGT), gradients.shape[3], 3))
+    for row, (a, b) in enumerate(VOIGT):
+        strains[:, :, row, :, a], strains[:, :, row, :, b] = gradients[:, :, b], gradients[:, :, a]
+    strains = strains.reshape(*strains.shape[:3], -1)
+    varying = points if block.orientation.origin is not None else points[:1]
+    axes = block.orientation.at(block.shape.functions(varying) @ cells)
+    return strains if np.all(axes == np.eye(3)) else strain_turn(axes) @ strains
 
 
 def solid_strains(block: Block, cells: Floats, points: Floats) -> Floats:

@@ -8,12 +8,14 @@ from itertools import chain
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, groups, joined, length
+from ..arrays import Floats, Ints, Sparse, groups, joined, length, mask_of
 from .shapes import Shape
 
 _NEWTON_STEPS = 12
+_TOUCHING = 1e-12  # share of the largest coordinate, within which a point lies in a cell
 
 
 class Cells(Protocol):
@@ -44,6 +46,15 @@ class Located:
                 natural = self.natural[points, : cells[index].shape.dimension]
                 yield index, points, self.row[points], natural
 
+    def weights(self, cells: Sequence[Cells], node_count: int) -> Sparse:
+        """The matrix (points, nodes) that interpolates a nodal field."""
+        total = sparse.csr_array((len(self.row), node_count))
+        for index, points, rows, natural in self.by_group(cells):
+            values, nodes = cells[index].shape.functions(natural), cells[index].nodes[rows]
+            places = np.repeat(points, nodes.shape[1]), nodes.ravel()
+            total = total + sparse.csr_array((values.ravel(), places), total.shape)
+        return total
+
 
 def locate(
     coordinates: Floats, cells: Sequence[Cells], points: Floats, reach: float = np.inf
@@ -54,41 +65,70 @@ def locate(
     best = Located(
         np.full(count, -1), np.zeros(count, dtype=int), natural, position, np.full(count, np.inf)
     )
-    used = np.unique(joined(group.nodes for group in cells))
+    used = coordinates[mask_of(joined(group.nodes for group in cells), len(coordinates))]
     if not len(used) or not count:
         return best
-    bound = np.minimum(KDTree(coordinates[used]).query(points)[0], reach)
-    for index, group in enumerate(cells):
-        corners = coordinates[group.nodes]
-        which, rows = _candidates(corners, points, bound, group.shape.order)
-        natural, position = _project(group.shape, corners[rows], points[which])
+    boxes = [_Boxes.around(coordinates[group.nodes], group.shape.order) for group in cells]
+
+    def improve(index: int, which: Ints, rows: Ints, bound: Floats) -> None:
+        close = boxes[index].distance(rows, points[which]) <= bound[which]
+        which, rows, group = which[close], rows[close], cells[index]
+        natural, position = _project(group.shape, coordinates[group.nodes[rows]], points[which])
         distance = length(position - points[which])
         order = np.lexsort((distance, which))
-        nearest = order[np.unique(which[order], return_index=True)[1]]
+        nearest = order[np.diff(which[order], prepend=-1) > 0]
         better = nearest[distance[nearest] < np.minimum(best.distance[which[nearest]], reach)]
         won = which[better]
         best.group[won], best.row[won], best.distance[won] = index, rows[better], distance[better]
         best.natural[won, : group.shape.dimension] = natural[better]
         best.position[won] = position[better]
+
+    # Most points lie in the cell with the nearest centre. For the rest that cell bounds the search.
+    centres = [box.centres for box in boxes]
+    guess = _tree(np.concatenate(centres)).query(points)[1]
+    starts = np.cumsum([0, *map(len, centres)])
+    for which in groups(owner := np.searchsorted(starts, guess, side="right") - 1):
+        index = int(owner[which[0]])
+        improve(index, which, guess[which] - starts[index], np.full(count, reach))
+    unsure = np.flatnonzero(best.distance > _TOUCHING * np.abs(used).max())
+    for index, box in enumerate(boxes if len(unsure) else []):
+        bound = np.minimum(best.distance, reach)
+        which, rows = box.near(points[unsure], bound[unsure])
+        improve(index, unsure[which], rows, bound)
     return best
 
 
-def _candidates(cells: Floats, points: Floats, bound: Floats, order: int) -> tuple[Ints, Ints]:
-    """Pairs of point and cell whose bounding box lies within the point's bound."""
-    low, high = cells.min(axis=1), cells.max(axis=1)
-    radius = length(high - low) / 2
-    bulge = radius * (0.2 if order == 2 else 1e-9)
-    found = [np.empty((2, 0), dtype=int)]
-    for alike in groups(np.floor(np.log2(np.maximum(radius, 1e-300)))):
-        tree = KDTree((low + high)[alike] / 2)
-        near = tree.query_ball_point(points, bound + (radius + bulge)[alike].max())
-        which = np.repeat(np.arange(len(points)), list(map(len, near)))
-        rows = alike[np.fromiter(chain.from_iterable(near), dtype=int, count=len(which))]
-        outside = np.maximum(np.maximum(low[rows] - points[which], points[which] - high[rows]), 0)
-        close = length(outside) <= bound[which] + bulge[rows]
-        found.append(np.array([which[close], rows[close]]))
-    which, rows = np.concatenate(found, axis=1)
-    return which, rows
+def _tree(points: Floats) -> KDTree:
+    return KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Boxes:
+    """The centres and half-widths of boxes that hold a cell each."""
+
+    centres: Floats
+    halves: Floats
+
+    @classmethod
+    def around(cls, cells: Floats, order: int) -> _Boxes:
+        nodes = np.ascontiguousarray(cells.swapaxes(0, 1))
+        low, high = nodes.min(axis=0), nodes.max(axis=0)
+        bulge = length(high - low)[:, None] * (0.1 if order == 2 else 1e-9)
+        return cls((low + high) / 2, (high - low) / 2 + bulge)
+
+    def distance(self, rows: Ints, points: Floats) -> Floats:
+        return length(np.maximum(np.abs(points - self.centres[rows]) - self.halves[rows], 0))
+
+    def near(self, points: Floats, bound: Floats) -> tuple[Ints, Ints]:
+        """Pairs of point and box that include all within the point's bound."""
+        radius, which, rows = length(self.halves), [], []
+        for alike in groups(np.floor(np.log2(np.maximum(radius, 1e-300)))):
+            found = _tree(self.centres[alike]).query_ball_point(
+                points, bound + radius[alike].max(), return_sorted=False
+            )
+            which.append(np.repeat(np.arange(len(points)), list(map(len, found))))
+            rows.append(alike[np.fromiter(chain.from_iterable(found), int, len(which[-1]))])
+        return joined(which), joined(rows)
 
 
 def _project(shape: Shape, cells: Floats, points: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Ints, Sparse, cross_matrix, unit
-from .loads import node_dofs
 from .locate import Cells, Located
 from .model import Model
 
@@ -37,9 +36,10 @@ def carried(model: Model, sources: Ints, weights: Floats, gap: Floats) -> Floats
     """
     terms = weights[:, :, None, None] * np.eye(6)
     solid = ~model.on_shell[sources].all(axis=1)
-    corners = model.coordinates[sources[solid]]
+    cells, cell_of = np.unique(sources[solid], axis=0, return_inverse=True)
+    corners = model.coordinates[cells]
     arms = corners - corners.mean(axis=1, keepdims=True)
-    terms[solid, :, 3:, :3] = fitted_rotation(arms, np.ones(sources.shape[1]))
+    terms[solid, :, 3:, :3] = fitted_rotation(arms, np.ones(sources.shape[1]))[cell_of]
     terms[solid, :, 3:, 3:] = 0
     return rigid_motion(gap)[:, None] @ terms
 
@@ -63,7 +63,7 @@ def motion_at(model: Model, cells: Sequence[Cells], found: Located, points: Floa
             terms[:, :, :3, 3:] += weights[..., None, None] * bow(
                 arms, unit(weights[:, None] @ directors[rows])
             )
-        point, source, row, column = np.nonzero(terms)
-        places = node_dofs(which)[point, row], node_dofs(sources)[point, source, column]
-        total = total + sparse.csr_array((terms[point, source, row, column], places), total.shape)
+        starts = np.searchsorted(which, np.arange(len(points) + 1)) * sources.shape[1]
+        part = sparse.bsr_array((terms.reshape(-1, 6, 6), sources.ravel(), starts), total.shape)
+        total = total + part.tocsr()
     return total

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -88,6 +88,7 @@ class Shape:
         points[..., : self.simplex] = part / np.maximum(part.sum(axis=-1, keepdims=True), 1)
         return points
 
+    @cache  # noqa: B019, the shapes live for ever
     def rule(self, count: int) -> Rule:
         """Gauss rule with `count` points a direction; on a simplex, one of like accuracy."""
         abscissae, weights = leggauss(count)

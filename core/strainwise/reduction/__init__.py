@@ -2,7 +2,7 @@
 
 from .chain import Chain, Reciprocal
 from .condensation import Condensed, condense
-from .eigenvectors import Eigenfit, fit_eigenvectors
+from .eigenvectors import Eigenfit, fit_eigenvectors, spectrum
 from .separate import attach
 from .submodel import Submodel, cut, elements_in_box
 
@@ -17,4 +17,5 @@ __all__ = [
     "cut",
     "elements_in_box",
     "fit_eigenvectors",
+    "spectrum",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy import sparse
 
 from ..arrays import Bools, Floats
 
@@ -54,30 +54,49 @@ class Eigenfit:
         return int(np.flatnonzero(worst > tolerance * worst[0]).max(initial=0)) + 1
 
 
-def fit_eigenvectors(stiffness: Floats, rotations: Bools, objective: Floats) -> Eigenfit:
-    """Decompose a condensed `stiffness`, and rank by the fit to the `objective` motion.
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The eigenpairs of a condensed stiffness whose masters are multiplied by `scale`."""
+
+    values: Floats
+    vectors: Floats
+    scale: Floats
+
+
+def spectrum(stiffness: Floats, rotations: Bools) -> Spectrum:
+    """Decompose a condensed `stiffness` (Eq. 8).
 
     The masters marked in `rotations` are scaled by the length that makes them as stiff as the
-    translations, so that the result does not depend on the units. Within a repeated eigenvalue the
-    basis is arbitrary; it is turned so that one vector carries all of the objective.
+    translations, so that the result does not depend on the units.
     """
     diagonal, scale = np.diag(stiffness), np.ones(len(stiffness))
     if rotations.any() and not rotations.all():
         scale[rotations] = np.sqrt(diagonal[rotations].mean() / diagonal[~rotations].mean())
-    values, vectors = linalg.eigh(
-        stiffness / np.outer(scale, scale), driver="evd", overwrite_a=True
-    )
-    shares = vectors * (vectors.T @ (scale * objective))
+    return Spectrum(*np.linalg.eigh(stiffness / scale / scale[:, None]), scale)
+
+
+def fit_eigenvectors(pairs: Spectrum, objective: Floats) -> Eigenfit:
+    """Rank the eigenvectors by their fit to the `objective` motion.
+
+    Within a repeated eigenvalue the basis is arbitrary; it is turned so that one vector carries all
+    of the objective.
+    """
+    values, rows, scale = pairs.values, pairs.vectors.T, pairs.scale
+    shares = rows @ (scale * objective)
     first = int(np.searchsorted(values, _RIGID * values[-1]))
     starts = first + np.flatnonzero(
         np.diff(values[first:], prepend=-np.inf) > _REPEATED * values[-1]
     )
-    merged = np.add.reduceat(shares, starts, axis=1)
-    coefficients = np.linalg.norm(merged, axis=0)
+    coefficients = np.sqrt(np.add.reduceat(shares**2, starts))
     order = np.argsort(-coefficients, kind="stable")[: np.count_nonzero(coefficients)]
+    merging = sparse.csr_array(
+        (shares[first:], np.arange(first, len(values)), np.append(starts, len(values)) - first),
+        shape=(len(starts), len(values)),
+    )
+    vectors = (merging[order] / coefficients[order, None]) @ rows / scale
     return Eigenfit(
         values[starts][order],
-        merged[:, order] / np.outer(scale, coefficients[order]),
+        vectors.T,
         coefficients[order],
-        shares[:, :first].sum(axis=1) / scale,
+        shares[:first] @ rows[:first] / scale,
     )

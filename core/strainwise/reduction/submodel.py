@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints, Sparse
+from ..arrays import Floats, Ints, Sparse, mask_of
 from ..errors import InputError
 from ..meshing import SizeField, extract, refine
 from ..model import Kinematics, LoadCase, Model, Supports, kinematics, node_dofs
@@ -56,6 +56,17 @@ class Submodel:
         """The driven degrees of freedom: neither supported nor eliminated by a constraint."""
         free, driven = self.motions(supports)
         return free.dofs[driven]
+
+    def within(self, elements: Ints) -> Submodel:
+        """Some of the elements, as a submodel that this one drives."""
+        inner = cut(self.model, elements)
+        driven = inner.interpolation[::6, ::6] @ mask_of(self.boundary, self.model.node_count)
+        return replace(
+            inner,
+            parents=self.parents[inner.parents],
+            boundary=np.union1d(inner.boundary, np.flatnonzero(driven)),
+            localise=lambda case: inner.localise(self.localise(case)),
+        )
 
     def refined(self, size: SizeField) -> Submodel:
         """The same submodel on a finer mesh of quadratic elements."""

@@ -12,7 +12,7 @@ from ..workflow.training import VOTERS
 from .page import BLUE, GREEN, GREY, ORANGE, RED, Picture, Section, panels, picture
 from .views import View
 
-_FIELDS = ("$u_x$", "$u_y$", "$u_z$", r"$\varepsilon_{11}$", r"$\varepsilon_{22}$")
+_FIELDS = ("ux", "uy", "uz", "ε₁₁", "ε₂₂")
 
 
 def eigenvector_section(folder: RunFolder, figures: Mapping[str, Any], view: View) -> Section:
@@ -47,6 +47,9 @@ def _ranking(data: Mapping[str, Any]) -> Picture:
     right.set(xlabel="eigenvectors", ylabel="relative RMS error of the field")
     for axes in (middle, right):
         axes.axvline(count, color=GREY, linestyle=":")
+    for axes in (left, middle, right):  # typeset powers of ten would double the page's time
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     left.legend(frameon=False)
     right.legend(frameon=False, ncols=2)
     return picture(figure, "R² ranking, and the error against the number of eigenvectors.")

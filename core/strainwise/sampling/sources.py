@@ -163,9 +163,9 @@ class VariationSource:
         return np.vstack([self.readings, self.part.read(self.inner)])
 
     def states(self, count: int, rng: np.random.Generator) -> Floats:
-        draws = rng.random((count, len(self.motions) + 1), dtype=np.float32)
-        draws *= self.factor
-        return draws
+        width = len(self.motions) + 1  # 16 bits a factor are ample, and four times as fast to draw
+        bits = rng.bit_generator.random_raw((count, -(-width // 4))).view(np.uint16)[:, :width]
+        return np.multiply(bits, np.float32(self.factor / 0xFFFF), dtype=np.float32)
 
     def fields(self, states: Floats) -> tuple[None, Fields]:
         inner = _mixed(states[:, -1:], self.inner)

@@ -15,7 +15,7 @@ from .sources import HealthySource
 SPLITS = ("training", "validation", "test")
 _CYCLE = np.repeat([0, 1, 2], [28, 6, 6])  # 70, 15 and 15 percent, each half healthy
 _STATISTICS_SAMPLES = 20_000
-_VALUES_AT_ONCE = 2_000_000
+_STATES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class Sampler:
 
     def healthy(self, count: int, rng: np.random.Generator) -> Floats:
         """Healthy readings (count, gauges)."""
-        unit = self.source.unit_readings
-        size = max(_VALUES_AT_ONCE // len(unit), 1)
-        states = (
-            self.source.states(min(size, count - start), rng) for start in range(0, count, size)
-        )
-        return np.vstack([part @ unit.astype(part.dtype) for part in states], dtype=float)
+        unit, readings = self.source.unit_readings, []
+        for start in range(0, count, _STATES_AT_ONCE):
+            states = self.source.states(min(_STATES_AT_ONCE, count - start), rng)
+            unit = np.ascontiguousarray(unit, dtype=states.dtype)
+            readings.append(states @ unit)
+        return np.vstack(readings, dtype=float)
 
     @cached_property
     def deviations(self) -> Floats:

@@ -13,9 +13,10 @@ from ..errors import InputError
 from ..mechanics import Sheet
 from ..model import LoadCase
 from ..progress import steps
-from ..reduction import Eigenfit, fit_eigenvectors
+from ..reduction import Eigenfit, fit_eigenvectors, spectrum
 from ..sampling import VariationSource
 from ..study.schema import EigenvectorsTable
+from ..threads import meanwhile
 from .setup import Setup
 
 _UNASKED_MASTERS = 4000  # up to which the eigenvectors are found though nothing needs them
@@ -59,11 +60,14 @@ class Reduction:
     @cached_property
     def fit(self) -> Eigenfit:
         chain = self.setup.chain
-        if not self.motion.any():
-            return Eigenfit(
-                np.empty(0), np.empty((len(chain.masters), 0)), np.empty(0), self.motion
-            )
-        return fit_eigenvectors(chain.condensed().stiffness, chain.masters % 6 >= 3, self.motion)
+        nothing = np.zeros(len(chain.masters))
+        if len(chain.masters):
+            condensed, rotations = chain.condensed(), chain.masters % 6 >= 3
+            with meanwhile(lambda: spectrum(condensed.stiffness, rotations)) as pairs:
+                self.setup.part.local  # noqa: B018, it is solved while the other core is busy
+                if self.motion.any():
+                    return fit_eigenvectors(pairs(), self.motion)
+        return Eigenfit(np.empty(0), np.empty((len(nothing), 0)), np.empty(0), nothing)
 
     @cached_property
     def reciprocal_readings(self) -> Floats:

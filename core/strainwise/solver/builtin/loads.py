@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, unit
 from ...errors import InputError
-from ...mechanics import batches
+from ...mechanics import Integrand, over_batches
 from ...mechanics.layered import layered_rule
 from ...model import (
     Block,
@@ -27,10 +27,17 @@ def load_vector(model: Model, case: LoadCase) -> Floats:
     for body_force in case.body_forces:
         _add_body_force(model, body_force, forces)
     if case.temperature is not None:
-        for batch, energy in batches(model):
-            nodal = energy.thermal_forces(case.temperature[batch.nodes].mean(axis=1))
-            _add(forces, batch.nodes, nodal.reshape(*batch.nodes.shape, -1))
+        _add_thermal_forces(model, case.temperature, forces)
     return forces
+
+
+def _add_thermal_forces(model: Model, temperature: Floats, forces: Floats) -> None:
+    def work(batch: Block, energy: Integrand) -> tuple[Ints, Floats]:
+        nodal = energy.thermal_forces(temperature[batch.nodes].mean(axis=1))
+        return batch.nodes, nodal.reshape(*batch.nodes.shape, -1)
+
+    for nodes, values in over_batches(model, work):
+        _add(forces, nodes, values)
 
 
 def _add(forces: Floats, nodes: Ints, values: Floats) -> None:

@@ -115,7 +115,7 @@ class BuiltinSolver:
         basis = free.basis[:, np.flatnonzero(resisted)]
         matrix = project(assembled.matrix, basis)
         try:
-            factor = factorise(matrix)
+            factor = factorise(matrix, motions.dofs[free.independent[resisted]] // 6)
             if is_singular(matrix, factor):
                 raise NotPositiveDefiniteError
         except NotPositiveDefiniteError:
