@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
+from ..arrays import Floats, Ints, across, dot, unit
 from ..gauges.faces import sheets
 from ..mechanics import Sheet
 from ..model import Faces, Model, ShellSection
@@ -128,35 +128,34 @@ def _surface_strains(
     return strains
 
 
-def disc_moments(cloud: Points, centres: Points, radius: float, blur: float) -> Sparse:
-    """The matrix (3 centres, cloud) that fits a linear field over a disc around each centre.
+def disc_moments(
+    cloud: Points, values: Floats, centres: Points, radius: float, blur: float
+) -> Floats:
+    """Fit a linear field to the cloud's `values` (cloud, ...) over a disc around each centre.
 
-    Its three rows give the coefficients of 1, 2x/radius and 2y/radius, which are orthonormal on the
-    disc. The rim is softened over the distance `blur`, the spacing of the cloud.
+    The result (centres, 3, ...) holds the coefficients of 1, 2x/radius and 2y/radius, which are
+    orthonormal on the disc. The rim is softened over the distance `blur`, the spacing of the cloud.
     """
     reach = max(radius, blur)
-    pairs = KDTree(centres.positions).sparse_distance_matrix(
-        KDTree(cloud.positions), reach + blur / 2, output_type="ndarray"
+    pairs = (
+        KDTree(centres.positions)
+        .sparse_distance_matrix(KDTree(cloud.positions), reach + blur / 2, output_type="coo_matrix")
+        .tocsr()
     )
-    centre, point = pairs["i"], pairs["j"]
-    offset = np.einsum(
-        "pai,pi->pa", centres.axes[centre], cloud.positions[point] - centres.positions[centre]
-    )
+    point, starts, counts = pairs.indices, pairs.indptr, np.diff(pairs.indptr)
+    arms = cloud.positions.take(point, axis=0) - centres.positions.repeat(counts, axis=0)
+    x, y, z = (dot(axis.repeat(counts, axis=0), arms) for axis in centres.axes.swapaxes(0, 1))
     weight = cloud.areas[point] * np.clip(
-        (reach - pairs["v"]) / max(blur, 1e-9 * radius) + 0.5, 0, 1
+        (reach - pairs.data) / max(blur, 1e-9 * radius) + 0.5, 0, 1
     )
-    weight *= np.abs(offset[:, 2]) <= 0.5 * length(offset[:, :2])  # the same wall, not its twin
-    weight /= np.bincount(centre, weight)[centre]
-    basis = np.column_stack([np.ones(len(weight)), 2 * offset[:, :2] / radius])
-    adder = sparse.csr_array((weight, (centre, np.arange(len(weight)))))
-    gram = np.stack([adder @ (basis * column[:, None]) for column in basis.T], axis=1)
-    shares = np.einsum(
-        "pab,pb->pa",
-        np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3]))[centre],
-        weight[:, None] * basis,
-    )
-    rows = 3 * centre[:, None] + np.arange(3)
-    return sparse.csr_array(
-        (shares.ravel(), (rows.ravel(), np.repeat(point, 3))),
-        (3 * len(centres.areas), len(cloud.areas)),
-    )
+    weight *= 4 * z * z <= x * x + y * y  # the same wall, not its twin
+    weight /= np.add.reduceat(weight, starts[:-1]).repeat(counts)
+    basis = 1.0, 2 * x / radius, 2 * y / radius
+    weighted, flat = [weight * function for function in basis], values.reshape(len(values), -1)
+    gram = np.array([[np.add.reduceat(a * b, starts[:-1]) for a in weighted] for b in basis]).T
+    sums = [
+        sparse.csr_array((shares.astype(flat.dtype), point, starts), pairs.shape) @ flat
+        for shares in weighted
+    ]
+    fit = np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3])).astype(flat.dtype)
+    return (fit @ np.stack(sums, axis=1)).reshape(len(fit), 3, *values.shape[1:])

@@ -118,10 +118,8 @@ def _measured(damage: DamageType, piece: Coupon, count: int) -> tuple[Floats, Fl
         np.zeros((1, 3)), np.eye(3)[None], np.ones(1), points.stacks, np.zeros(1, dtype=int)
     )
     values = features(model, piece.walls, points, count, healthy)
-    moments = disc_moments(points, centre, np.sqrt(area / np.pi), 0.0) @ values.reshape(
-        len(values), -1
-    )
-    patterns = points.stacks[0].energy[:count, :count] @ moments.reshape(3, count, -1)
+    moments = disc_moments(points, values, centre, np.sqrt(area / np.pi), 0.0)[0]
+    patterns = points.stacks[0].energy[:count, :count] @ moments
     return patterns.reshape(3 * count, -1) @ mixes, mixes.T @ change @ mixes / area
 
 

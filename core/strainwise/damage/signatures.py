@@ -55,7 +55,7 @@ def damage_library(
         fields = np.concatenate([coarse, loads.displacements])
         temperature = np.pad(loads.temperature, ((len(coarse), 0), (0, 0)))
         return (
-            features(model, walls.faces, cloud, count, fields, temperature),
+            features(model, walls.faces, cloud, count, fields, temperature).astype(np.float32),
             _terms(sites, damage, sizes, count),
         )
 
@@ -153,11 +153,9 @@ def _signatures(
     """(sites, gauges, modes) for one diameter. `values` hold the gauges' features, then the
     modes'."""
     centres, (_, count, cases) = sites.cloud[sites.searched], values.shape
-    moments = disc_moments(sites.cloud, centres, diameter / 2, sites.pitch) @ values.reshape(
-        len(values), -1
-    )
+    moments = disc_moments(sites.cloud, values, centres, diameter / 2, sites.pitch)
     energy = centres.each([stack.energy[:count, :count] for stack in centres.stacks])
-    scaled = energy[:, None] @ moments.reshape(-1, 3, count, cases)
+    scaled = energy[:, None] @ moments
     result = np.zeros((len(scaled), gauges, cases - gauges), dtype=np.float32)
     for rows, weights, matrix in terms:
         both = scaled[rows, :, : len(matrix) // 3].reshape(len(rows), len(matrix), cases)
