@@ -1,13 +1,9 @@
-"""Load monitoring on the panel against its baselines, and the speed of `track`. All is simulated.
+"""Load monitoring on the panel against its baselines. All is simulated.
 
-python benchmarks/load_monitoring.py [accuracy] [solvers] [speed] [--hours H]
+python benchmarks/load_monitoring.py [accuracy] [solvers]
 """
 
 import argparse
-import json
-import subprocess
-import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,24 +28,6 @@ from strainwise.workflow.tracking import load_tracker
 
 SIZES = np.arange(1.0, 41)
 TABLE_4 = {"LC1": 6.48, "LC2": 4.27, "LC3": 5.87}
-# The command, reporting its own peak memory: a child's rusage would include this process's.
-MEASURED = """
-import atexit, re, runpy, time
-peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024
-atexit.register(lambda: print(f"{time.process_time():.1f} s of processor, {peak()} MB"))
-runpy.run_module("strainwise", run_name="__main__")
-"""
-SPOILER_STRENGTHS = """
-[[strength.materials]]
-name = "Fabric"
-tension = [400, 400]
-compression = [300, 300]
-shear = [60]
-
-[[fatigue]]
-material = "Fabric"
-curve = [[1e3, 200], [1e7, 90]]
-"""
 
 
 def solved(setup, nodes):
@@ -141,50 +119,11 @@ def solvers(folder, options):
         print(f"{name} on {deck}: ISF {other}, off by {np.abs(other / own - 1).max():.1e}")
 
 
-def write_record(path, tracker, hours):
-    """1 kHz, with a new load in every row."""
-    rng, clean, rows = np.random.default_rng(0), tracker.samples.readings, 360_000
-    with path.open("wb") as file:
-        for start in range(0, round(3_600_000 * hours), rows):
-            values = rng.choice(clean, rows) + rng.normal(0, 2, (rows, clean.shape[1]))
-            columns = {
-                f"{name} [um/m]": own.round(1)
-                for name, own in zip(tracker.gauges, values.T, strict=True)
-            }
-            pl.DataFrame({"Time [s]": np.arange(start, start + rows) / 1000, **columns}).write_csv(
-                file, include_header=not start
-            )
-
-
-def speed(folder, options):
-    study = strainwise.write_example("spoiler", folder / "spoiler")
-    study.write_text(study.read_text().replace("[classifier]", SPOILER_STRENGTHS))
-    print("Spoiler, two roving forces:", strainwise.run(study, study.parent)["margin"]["estimator"])
-    for hours in sorted({1.0, options.hours}):
-        write_record(folder / "record.csv", load_tracker(study.parent), hours)
-        files = [
-            study.parent,
-            folder / "record.csv",
-            "-o",
-            folder / "track.csv",
-            "--page",
-            folder / "track.html",
-        ]
-        start = time.perf_counter()
-        command = [sys.executable, "-c", MEASURED, "track", *files, "--json", "--no-count"]
-        printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-        seconds, (result, used) = time.perf_counter() - start, printed.splitlines()
-        result = json.loads(result)
-        print(f"track, {result['rows']:,} rows of 9 gauges, {len(result['fatigue'])} hot spots:")
-        print(f"  {seconds:.1f} s, {3600 * hours / seconds:.0f} times real time; {used}")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, solvers, speed)}
+    parts = {part.__name__: part for part in (accuracy, solvers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--specimens", type=int, default=100)
-    parser.add_argument("--hours", type=float, default=1.0, help="also track a record this long")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         for part in arguments.parts:
