@@ -90,6 +90,24 @@ def test_a_hole_in_a_sheet_gives_kirschs_field(tmp_path, kind, face):
     assert miss(meshed, exact) < 0.05
 
 
+@pytest.mark.parametrize(("count", "refinement"), [(100, ""), (50, "element_size = 4.5\n")])
+def test_on_a_fine_mesh_only_patches_around_the_gauges_are_refined(tmp_path, count, refinement):
+    study = PLATE_STUDY.format(100, 300, 200, 0.5).replace(
+        "[objective]", f"{refinement}[objective]"
+    )
+    setup = strainwise.prepare(write_study(tmp_path, plate(count=count), study))
+    sizes, solve = [], setup.solver.solve
+    setup.solver.solve = lambda model, *rest: sizes.append(model.extent) or solve(model, *rest)
+    local = setup.part.solve([setup.objective])[1]
+    library = damage_library(
+        setup.part, setup.gauges, local, setup.search, setup.damage, setup.diameters
+    )
+    assert sizes[-1] < setup.submodel.model.extent
+    for centre in ([221.3, 204.4, 0.5], [186, 180, 0.5], [145, 148, 0.5]):  # the last is outside
+        found = library.at(np.array([centre]), np.array([8.0]))[0, :, 0]
+        assert miss(found, kirsch(setup.gauges, centre, 8)) < (0.05 if centre[0] > 150 else 0.2)
+
+
 def test_a_hole_near_a_free_edge(tmp_path):
     setup = strainwise.prepare(write_study(tmp_path, plate(), PLATE_STUDY.format(0, 120, 40, 0.5)))
     centre = [11.0, 198.0, 0.5]
