@@ -60,7 +60,8 @@ class MeshWriter:
         labels = count(max((label for label, *_ in elements), default=0) + 1)
         for real, tie in enumerate(ties, self.taken + 2):
             mesh += self._contact(tie, real, labels)
-        return [*self._definitions, "CSYS,0", *mesh, *self._equations()]
+        # Elements that follow a damage's outline have straight corners, which MAPDL would refuse.
+        return [*self._definitions, "SHPP,WARN", "CSYS,0", *mesh, *self._equations()]
 
     def _contact(self, tie: Tie, real: int, labels: Iterator[int]) -> Iterator[str]:
         """A pair that is always bonded, by multipoint constraints, with shell thickness."""

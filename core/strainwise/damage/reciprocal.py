@@ -21,12 +21,12 @@ from ..sampling import Instrumented
 from .features import Points, features
 from .sites import Walls, walls_of
 
-_GRADING = 0.7  # growth of the elements with the distance from a gauge
+_GRADING = 0.35  # at twice that, a sixth of all signatures are more than 5% off
 _PATCH, _TRUSTED = 10, 9  # radii in elements: of the patch, and of where its field is used
 
 
-def near_gauges(gauges: MountedGauges, finest: float) -> SizeField:
-    """Element sizes that resolve the field which each gauge's row causes as a load."""
+def near_gauges(gauges: MountedGauges, finest: float, grading: float) -> SizeField:
+    """Element sizes that are the `finest` at the gauges, and grow with the distance from them."""
     tree = KDTree(gauges.positions)
 
     def size(points: Floats, directions: Floats) -> Floats:
@@ -34,7 +34,7 @@ def near_gauges(gauges: MountedGauges, finest: float) -> SizeField:
         normal = gauges.axes[nearest, 2]
         depth = np.abs(np.sum((points - gauges.positions[nearest]) * normal, axis=-1))
         through = np.abs(np.sum(directions * normal, axis=-1)) > 0.7
-        return (finest + _GRADING * (distance + depth)) * np.where(through, 3, 1)
+        return (finest + grading * (distance + depth)) * np.where(through, 3, 1)
 
     return size
 
@@ -71,7 +71,9 @@ def fine_features(
     patch = whole.within(_under_gauges(whole.model, mounted, _PATCH * size))
     patch = replace(patch, coarse=earlier and (patch, earlier))
     chain = replace(
-        part.chain, model=whole.model, submodel=patch.refined(near_gauges(mounted, finest))
+        part.chain,
+        model=whole.model,
+        submodel=patch.refined(near_gauges(mounted, finest, _GRADING)),
     )
     model = chain.submodel.model
     remounted = mount(model, gauges)

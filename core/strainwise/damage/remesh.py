@@ -57,7 +57,7 @@ def remesh(
     outline = _Cylinder(found.position[0], sheet.axes(found)[0, 2], diameter / 2, stack)
     deep = damage.kind in ("through-hole", "disbond")
     finest = diameter / _ELEMENTS_ACROSS / (2 if damage.kind == "disbond" else 1)  # a crack's tip
-    around_gauges = near_gauges(part.gauges, diameter)
+    around_gauges = near_gauges(part.gauges, diameter, _GRADING)
 
     def size(points: Floats, directions: Floats) -> Floats:
         aside = np.maximum(length(outline.radial(points)) - 1.1 * outline.radius, 0)
