@@ -13,6 +13,7 @@ import pytest
 
 from strainwise.errors import InputError, SolverError
 from strainwise.model import LoadCase, Supports
+from strainwise.processes import release_if_stale, tethered
 from strainwise.solver import get_solver
 from strainwise.solver.known_answers import pulled
 from strainwise.solver.specimens import bar
@@ -114,6 +115,30 @@ def test_a_job_is_written_run_elsewhere_and_collected(mock, tmp_path):
     assert collector.solve(MODEL, scaled(1 + 1e-10)).displacements == pytest.approx(RIGHT)
     with pytest.raises(JobsPending):
         collector.solve(MODEL, scaled(1.001))
+
+
+def test_changed_results_and_those_of_another_program_are_not_reused(mock, tmp_path):
+    solver = mock()
+    solver.solve(MODEL, CASES)
+    results = solver.jobs[0] / "results.npz"
+    arrays = dict(np.load(results))
+    np.savez(results, **arrays | {"U": 2 * arrays["U"]})
+    assert mock().solve(MODEL, CASES).displacements == pytest.approx(RIGHT)
+    with pytest.raises(SolverError, match="'abq1999' was not found"):
+        get_solver("abaqus", version=1999, folder=tmp_path / "my jobs").solve(MODEL, CASES)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="starts sleep")
+def test_the_lock_of_a_job_that_was_killed_with_us_is_released(tmp_path):
+    lock = tmp_path / "job.lck"
+    with subprocess.Popen(["sleep", "60"]) as job, tethered(job.pid, lock):
+        lock.touch()
+        release_if_stale(lock)
+        assert lock.exists()
+        job.kill()
+        job.wait()
+        release_if_stale(lock)
+        assert not lock.exists()
 
 
 def test_many_cases_are_split_into_batches(mock):

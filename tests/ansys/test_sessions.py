@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from ansys_decks import CUBE, PULL, STRETCH
+from strainwise import use_cluster
 from strainwise.errors import InputError, SolverError
 from strainwise.model import Forces
 from strainwise.solver import get_solver
@@ -135,6 +136,21 @@ def test_a_batch_job_fails_and_is_run_again(cube, tmp_path, monkeypatch):
             pull(solver, cube)
     monkeypatch.delenv(VARIABLE)
     assert pull(solver, cube) == pytest.approx(1)
+
+
+def test_batch_jobs_in_workers_and_a_changed_result(cube, tmp_path, monkeypatch):
+    monkeypatch.setattr("strainwise_ansys.jobs.loading.MOST_CASES", 1)
+    (step,) = cube.steps
+    cases = [
+        replace(step, forces=replace(step.forces, values=n * step.forces.values)) for n in (1, 2)
+    ]
+    solver = get_solver("mock-ansys", mode="batch", folder=tmp_path)
+    with use_cluster(licences=2):
+        lift = solver.solve(cube, cases).displacements[:, -1, 2]
+    assert lift == pytest.approx([STRETCH, 2 * STRETCH])
+    first, second = (next(job.glob("*.rst")) for job in solver.jobs)
+    first.write_bytes(second.read_bytes())
+    assert solver.solve(cube, cases).displacements[:, -1, 2] == pytest.approx(lift)
 
 
 def test_the_time_limit(cube, tmp_path, monkeypatch):

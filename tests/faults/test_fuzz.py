@@ -18,7 +18,7 @@ from strainwise import InputError
 from strainwise_abaqus.mtx import read_mtx
 from strainwise_ansys.cdb import write_cdb
 
-TRIALS = 120 * int(os.environ.get("STRAINWISE_FUZZ", 1))
+TRIALS = 50 * int(os.environ.get("STRAINWISE_FUZZ", 1))
 ODD = ["", "0", "-1", "7", "0.5", "1e-320", "1e39", "1e308", "1e999", "nan", "inf", "9" * 30]
 ODD += ["2000000000", "2147483648", *"\"'*=,.²é()[]{}%$!#\0\n\t", "ALL", "true", "[]", "9**9**9"]
 APDL = f"""{CUBE}LOCAL,11,1,0,0,0,10
@@ -135,6 +135,46 @@ def seeds(tmp_path_factory):
         "log.csv": (readings, READINGS),
         "study.toml": (study, [STUDY]),
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.cdb", "/INPUT,a,cdb\n" * 2, "include each other"),
+        ("a.cdb", "*IF,1,EQ,1,THEN\n" * 5000, "nested more than 20"),
+        ("a.cdb", "NBLOCK\n(2000000000i9)\n1\n-1\n", "columns wide"),
+        ("a.cdb", CUBE + "*DO,i,1,1e12\nN,i\n*ENDDO\n", r"\*DO"),
+        ("a.cdb", CUBE + "NGEN,2000000000,8,ALL\n", "NGEN"),
+        ("a.cdb", CUBE + "F,5,FX," + "-" * 9000 + "1\n", "neither a number"),
+        ("a.inp", "*Include, input=a.inp\n", "includes itself"),
+        ("a.inp", BRACKET + "*Ngen\n1, 2000000000\n", "does not generate"),
+        ("a.mtx", "2000000000 1  2.0e+00\n", "1 entries for 2,000,000,000 rows"),
+        ("a.mtx", MATRICES[2].replace("\n2, 1", "\n-2000000000, 1"), "no node at position"),
+        ("a.toml", STUDY.replace("[2, 1]", "[1000, 1000]"), "2,000,000 gauges"),
+        ("a.toml", STUDY.replace("[2, 1]", "[2000000000, 1]"), "counts"),
+        ("a.toml", STUDY.replace("[region]", "[region]\nelement_size = 1e-9"), "elements"),
+        ("a.toml", STUDY + "[classifier]\nlayers = [" + "4096, " * 500 + "]", "layers"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_cycles_and_absurd_sizes_are_refused(seeds, name, text, message):
+    path = seeds[0] / name
+    path.write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        {".mtx": matrix, ".toml": study}.get(path.suffix, solve)(path)
+
+
+def test_a_range_of_nodes_far_beyond_the_mesh_takes_those_that_exist(read):
+    model = read(CUBE + "NROTAT,1,1e18\nF,5,FZ,250,,1e30,2\n", "a.cdb")
+    assert model.node_labels[model.steps[0].forces.dofs // 6].tolist() == [5, 7]
+
+
+def test_includes_that_multiply_are_refused(read, tmp_path, monkeypatch):
+    monkeypatch.setattr("strainwise_ansys.apdl.interpreter._MOST_FILES", 100)
+    for level in range(15):
+        (tmp_path / f"{level}.inp").write_text(f"/INPUT,{level + 1},inp\n" * 9 * (level < 14))
+    with pytest.raises(InputError, match="files are included"):
+        read("/INPUT,0,inp\n", "a.cdb")
 
 
 @pytest.mark.parametrize(

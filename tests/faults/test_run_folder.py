@@ -20,9 +20,8 @@ from strainwise.cli import main
 from strainwise.cluster.pools import LocalPool, Pool
 from strainwise.progress import listening
 
-QUICK = (
-    "[training]\nsamples = 200\n[classifier]\nlayers = [4]\nshifts = []\nlearning_curve = [0.5]\n"
-)
+CLASSIFIER = "[classifier]\nlayers = [4]\nshifts = []\nlearning_curve = []\n"
+QUICK = "[training]\nsamples = 200\n" + CLASSIFIER
 TRIAL = {"specimens": 2, "loads": 20, "diameters": [3]}
 
 
@@ -201,7 +200,7 @@ def test_a_rerun_rebuilds_what_is_damaged_and_keeps_what_was_edited(home, comman
 
 
 def test_a_file_of_the_users_is_kept_though_we_once_had_its_name(home, command):
-    edit("study.toml", "[classifier]\nlayers = [4]\nshifts = []\nlearning_curve = [0.5]\n", "")
+    edit("study.toml", CLASSIFIER, "")
     command("run study.toml -o run")
     for name in ("validation.html", "classifier.npz"):
         assert not Path("run", name).exists()

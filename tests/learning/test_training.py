@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.utils.estimator_checks import check_estimator
 
-from strainwise import DamageClassifier
+from strainwise import DamageClassifier, use_cluster
+from strainwise.cluster import gather
 from strainwise.learning import Network, majority
 from strainwise.learning.classifier import grid_search
 from strainwise.learning.roc import detection_rates
@@ -80,6 +82,25 @@ def test_grid_search_prefers_a_network_that_can_learn_and_survives_storage():
     assert stored.probability(samples.readings) == pytest.approx(
         classifier.predict_proba(samples.readings)[:, 1]
     )
+
+
+def test_grid_search_chooses_as_scikit_learn_does_with_any_workers():
+    samples, grid = (
+        Sampler(TwoLoads(), SyntheticDamage()).samples(300),
+        {"layers": [(1,), (9,), (3,)]},
+    )
+    template, known = DamageClassifier(max_checks=2), samples.split < 2
+    search = GridSearchCV(template, grid, cv=PredefinedSplit(samples.split[known] - 1), refit=False)
+    search.fit(samples.readings[known], samples.damaged[known])
+    scores = []
+
+    def noting(tasks):
+        scores.extend(gather(tasks))
+        return scores
+
+    with use_cluster(workers=2):
+        assert grid_search(template, samples, grid, noting) == search.best_params_
+    assert [score["accuracy"] for score in scores] == search.cv_results_["mean_test_score"].tolist()
 
 
 def test_majority():

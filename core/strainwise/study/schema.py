@@ -12,6 +12,7 @@ from .cluster import ClusterTable
 from .rig import RigKeys
 from .strength import StrengthKeys
 
+MAX_GAUGES = 10_000
 _MILLIMETRES = {
     "mm": 1.0,
     "cm": 10.0,
@@ -102,6 +103,14 @@ class GaugesTable(Table):
     drift_time: Positive | None = None
     expansion: float | None = None
 
+    @field_validator("grid")
+    @classmethod
+    def _not_too_many(cls, grids: tuple[GaugeGrid, ...]) -> tuple[GaugeGrid, ...]:
+        count = sum(g.counts[0] * g.counts[1] * (len(g.angles) or 1) for g in grids)
+        if count > MAX_GAUGES:
+            raise ValueError(f"these make {count:,} gauges. Give up to {MAX_GAUGES:,}")
+        return grids
+
 
 class ObjectiveTable(Table):
     step: str
@@ -182,10 +191,11 @@ class TrainingTable(Table):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
 
+_Units = Annotated[int, Field(ge=1, le=4096)]
+
+
 class ClassifierTable(Table):
-    layers: Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(min_length=1)] = (
-        50,
-    ) * 5
+    layers: Annotated[tuple[_Units, ...], Field(min_length=1, max_length=20)] = (50,) * 5
     activation: Annotated[Literal["tanh", "relu", "logistic"], Lower] = "tanh"
     penalty: NonNegative = 1e-4
     grid_search: bool = False

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import placement
 from ..arrays import Floats
+from ..cluster import study_cluster
 from ..errors import InputError, suggest
 from ..files import write_text
 from ..gauges import Gauge, MountedGauges, mount, rosette
@@ -78,7 +79,7 @@ def place(
         setup = with_options(prepare(study, solver), "placement", options)
     if output is not None and Path(output).suffix.lower() != ".csv":
         raise InputError(f"{output}: the gauge table is written as CSV. End its name in .csv.")
-    with setup.at("[placement]"):
+    with study_cluster(setup.study.cluster), setup.at("[placement]"):
         job = Placing(setup)
         layout = job.layout(count)
     if output is not None:

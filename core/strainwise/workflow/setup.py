@@ -24,10 +24,8 @@ from ..sampling import Envelope, Instrumented, RovingForce, ScaledCase, Toleranc
 from ..solver import Solver, get_solver
 from ..solver.registry import solver_class
 from ..study import Study, load_study
-from ..study.schema import LoadTable, SingleGauge
+from ..study.schema import MAX_GAUGES, LoadTable, SingleGauge
 from .stored import value_hash
-
-MAX_GAUGES = 10_000
 
 
 def prepare(

@@ -182,19 +182,21 @@ def strains(
     study: str | Path, output: str | Path | None = None, solver: str | Solver | None = None
 ) -> Strains:
     """The reading of each gauge in each step of the study's model."""
+    from ..cluster import study_cluster
     from .margin import step_margins
     from .setup import prepare
 
     setup = prepare(study, solver)
     steps, part = static_steps(setup.model), setup.part
     readings = np.empty((len(steps), len(part.gauges.names)))
-    for key in dict.fromkeys(step.supports.key for step in steps):
-        alike = [index for index, step in enumerate(steps) if step.supports.key == key]
-        own = replace(part, chain=replace(part.chain, supports=steps[alike[0]].supports.at_rest))
-        readings[alike] = own.read(own.solve([steps[index] for index in alike])[1])
-    result = Strains(
-        tuple(step.name for step in steps), part.gauges.names, readings, step_margins(setup, steps)
-    )
+    with study_cluster(setup.study.cluster):
+        for key in dict.fromkeys(step.supports.key for step in steps):
+            alike = [index for index, step in enumerate(steps) if step.supports.key == key]
+            held = replace(part.chain, supports=steps[alike[0]].supports.at_rest)
+            own = replace(part, chain=held)
+            readings[alike] = own.read(own.solve([steps[index] for index in alike])[1])
+        margins = step_margins(setup, steps)
+    result = Strains(tuple(step.name for step in steps), part.gauges.names, readings, margins)
     if output is not None:
         if Path(output).exists() and any(
             Path(output).samefile(file) for file in [study, *setup.inputs]
