@@ -93,20 +93,22 @@ class Jobs:
 
     def finish(self, jobs: Iterable[Job]) -> list[Path]:
         """The folders of the jobs. Unfinished ones run side by side, as the licences allow."""
-        folders = []
+        receipts = []
 
         def unfinished() -> Iterator[Callable[[], None]]:
             for job in jobs:
                 folder = self.folder / job.name
                 if not self.submit and not folder.exists():
                     folder = self._written_before(job) or folder
-                folders.append(folder)
-                if not self._receipt(job, folder).holds:
+                receipts.append(self._receipt(job, folder))
+                if not receipts[-1].holds:
                     with doing(f"Abaqus job {job.name}"):
                         yield partial(self._complete, job, folder)
 
         gather(unfinished(), licensed=True, here=not self.submit)
-        return folders
+        for receipt in receipts:
+            receipt.confirm()
+        return [receipt.folder for receipt in receipts]
 
     def _receipt(self, job: Job, folder: Path) -> Receipt:
         return Receipt(folder, [job.product], self.launcher.command)

@@ -257,6 +257,8 @@ class AnsysSolver:
         except SolverError:
             self.close()
             raise
+        for receipt in receipts:
+            receipt.confirm()
         self.jobs[:] = dict.fromkeys([*self.jobs, *(receipt.folder for receipt in receipts)])
         return [[receipt.folder / name for name in receipt.results] for receipt in receipts]
 

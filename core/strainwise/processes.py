@@ -69,9 +69,14 @@ def tethered(pid: int, lock: Path) -> Iterator[None]:
     """
     note, started = _note(lock), psutil.Process(pid).create_time()
     note.write_text(json.dumps([socket.gethostname(), pid, started]), encoding="utf-8")
-    command = [sys.executable, "-P", __file__, str(lock)]
+    command = [sys.executable, "-P", __file__, str(lock.absolute())]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+        command,
+        cwd=Path(__file__).parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
     ) as watcher:
         try:
             yield

@@ -1,7 +1,6 @@
 """The three ways in, and their failures. The real PyMAPDL client talks to the mock."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from ansys_decks import CUBE, PULL, STRETCH
 from strainwise import use_cluster
 from strainwise.errors import InputError, SolverError
 from strainwise.model import Forces
+from strainwise.processes import is_alive
 from strainwise.solver import get_solver
 from strainwise_ansys import export_model, read_cdb
 from strainwise_ansys.sessions.launched import connect
@@ -160,19 +160,22 @@ def test_the_time_limit(cube, tmp_path, monkeypatch):
     assert not running_in(tmp_path) and not list(tmp_path.rglob("*.lock"))
 
 
-def test_mapdl_ends_when_we_are_terminated(cube, tmp_path):
+@pytest.mark.parametrize(("mode", "end"), [("batch", "terminate"), ("launch", "kill")])
+def test_mapdl_ends_with_us(cube, tmp_path, mode, end):
     script = "import strainwise as s; m = s.read_model('cube.cdb'); "
-    script += "s.get_solver('mock-ansys', mode='batch', folder='jobs').solve(m, m.steps)"
+    script += f"s.get_solver('mock-ansys', mode='{mode}', folder='jobs').solve(m, m.steps)"
     environment = os.environ | {VARIABLE: "hang"}
     with subprocess.Popen(
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL
     ) as run:
-        while not list(tmp_path.rglob("*.lock")):
+        while not (list(tmp_path.rglob("*.lock")) and list(tmp_path.rglob("*.holder"))):
             assert run.poll() is None
             time.sleep(0.05)
         (job,) = running_in(tmp_path / "jobs", run.pid)
-        run.send_signal(signal.SIGTERM)
-    assert not job.is_running()
+        getattr(run, end)()
+    for _ in range(600 * (end == "kill")):  # then it is a watcher that ends it, a moment later
+        time.sleep(0.05 * bool(list(tmp_path.rglob("*.lock"))))
+    assert not is_alive(job) and not list(tmp_path.rglob("*.lock"))
 
 
 def test_jobs_are_written_and_collected_later(cube, tmp_path):

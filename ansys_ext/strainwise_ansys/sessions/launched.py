@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from strainwise.errors import SolverError
-from strainwise.processes import terminable
+from strainwise.processes import release_if_stale, terminable, tethered
 
 from ..jobs import Job
 from .listing import check_start, check_unlocked
 from .live import remove_job, run_job, talking, watched
-from .processes import end_children_in
+from .processes import children_in, end_children_in
 
 _START_LIMIT = 45  # seconds
 
@@ -98,6 +98,7 @@ class Launcher:
     def _start(self) -> Any:
         client = import_module("ansys.mapdl.core")
         lock, console = self.home / "file.lock", self.home / "console.out"
+        release_if_stale(lock)
         check_unlocked(lock)
         self.home.mkdir(parents=True, exist_ok=True)
         self._cleanup.enter_context(terminable())
@@ -120,13 +121,16 @@ class Launcher:
         )
         try:
             with _this_computer():
-                return watched(launch, lambda: check_start(console))
+                mapdl = watched(launch, lambda: check_start(console))
         except Exception as error:
             for output in (console, *self.home.glob("*.out"), *self.home.glob("*.err")):
                 check_start(output)
             raise SolverError(
                 f"MAPDL did not start: {error}\nIts output is in {console}."
             ) from None
+        for child in children_in(self.home)[:1]:
+            self._cleanup.enter_context(tethered(child.pid, lock))
+        return mapdl
 
     def close(self) -> None:
         mapdl, self._mapdl = self._mapdl, None

@@ -8,9 +8,17 @@ import psutil
 from strainwise.processes import end_family
 
 
-def end_children_in(folder: Path) -> None:
-    """End this process's own children that work in `folder`, with all that they started."""
+def children_in(folder: Path) -> list[psutil.Process]:
+    """This process's own children that work in `folder`."""
+    found = []
     for child in psutil.Process().children():
         with suppress(psutil.Error):
             if Path(child.cwd()) == folder.resolve():
-                end_family(child)
+                found.append(child)
+    return found
+
+
+def end_children_in(folder: Path) -> None:
+    """End them, with all that they started."""
+    for child in children_in(folder):
+        end_family(child)

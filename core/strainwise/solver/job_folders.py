@@ -61,6 +61,14 @@ class Receipt:
     def is_signed(self) -> bool:
         return "results" in self._stored
 
+    def confirm(self) -> None:
+        """Check that a job which a worker has finished can be seen from here."""
+        if not self.is_signed:
+            raise SolverError(
+                f"A worker ran the job in {self.folder}, but its files are not there. Give a "
+                "folder that all computers share, as folder under [solver]."
+            )
+
     def open(self) -> None:
         """Note which program is about to start. A job that is run elsewhere names none."""
         self._store({"program": list(self.program)})
