@@ -9,6 +9,9 @@ from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints
 
+_NEIGHBOURS = 14
+_RIDGE = np.diag([0, 1e-4, 1e-4, 1e-4, 1e-4, 1e-4])  # drops the terms that the sites leave open
+
 
 @dataclass(frozen=True, eq=False)
 class Library:
@@ -43,13 +46,17 @@ class Library:
     def at(self, positions: Floats, diameters: Floats) -> Floats:
         """Signatures (n, gauges, modes) at any positions (n, 3) and diameters (n,).
 
-        They are interpolated linearly between the nearest sites, and per area between diameters.
+        A quadratic is fitted to the nearest sites. Between diameters they are interpolated per area.
         """
-        distance, near = KDTree(self.sites).query(positions, k=min(8, len(self.sites)))
-        offsets = (self.sites[near] - positions[:, None]) / distance[:, -1:, None]
-        weights = np.exp(-4 * np.sum(offsets**2, axis=2))
-        basis = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=2)
-        gram = (weights[..., None] * basis).swapaxes(1, 2) @ basis + np.diag([0, 1e-3, 1e-3, 1e-3])
+        distance, near = KDTree(self.sites).query(
+            positions, k=[*range(1, min(_NEIGHBOURS, len(self.sites)) + 1)]
+        )
+        arms = (self.sites[near] - positions[:, None]) / np.maximum(distance[:, -1:, None], 1e-300)
+        plane = np.linalg.svd(self.normals[near[:, :1]])[2][:, 1:]
+        x, y = np.moveaxis(arms @ plane.swapaxes(1, 2), 2, 0)
+        weights = np.exp(-6 * np.sum(arms**2, axis=2))
+        basis = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=2)
+        gram = (weights[..., None] * basis).swapaxes(1, 2) @ basis + _RIDGE
         shares = weights * (basis @ np.linalg.inv(gram)[:, :, :1])[..., 0]
         level = np.interp(np.log(diameters), np.log(self.diameters), np.arange(len(self.diameters)))
         result = np.zeros((len(positions), *self.signatures.shape[2:]))
