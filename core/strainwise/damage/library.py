@@ -46,7 +46,7 @@ class Library:
     def at(self, positions: Floats, diameters: Floats) -> Floats:
         """Signatures (n, gauges, modes) at any positions (n, 3) and diameters (n,).
 
-        A quadratic is fitted to the nearest sites. Between diameters they are interpolated per area.
+        They follow a quadratic through the nearest sites, and the area between diameters.
         """
         distance, near = KDTree(self.sites).query(
             positions, k=[*range(1, min(_NEIGHBOURS, len(self.sites)) + 1)]
