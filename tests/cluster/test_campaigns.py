@@ -177,7 +177,10 @@ def test_a_queue_gives_workers_that_listen_only_where_told(queue, tmp_path, name
     def listening():
         return {c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"}
 
-    options = {"job_script_prologue": ["export MODULE=loaded"]}
+    options, ctrl_c = (
+        {"job_script_prologue": ["export MODULE=loaded"]},
+        signal.getsignal(signal.SIGINT),
+    )
     with use_cluster(scheduler=name, options=options, **queue):
         tasks = [os.getpid, partial(os.getenv, "MODULE"), listening]
         pid, module, addresses = gather(tasks)
@@ -187,6 +190,7 @@ def test_a_queue_gives_workers_that_listen_only_where_told(queue, tmp_path, name
     assert all(f" {line}\n" in text for line in header) and " tls://127.0.0.1:" in text
     assert len((tmp_path / "cancelled").read_text().split()) == 1
     until(lambda: not is_alive(worker))
+    assert signal.getsignal(signal.SIGINT) is ctrl_c
 
 
 @pytest.mark.parametrize(
@@ -223,7 +227,8 @@ def test_bad_keys_are_named_before_any_work(monkeypatch, keys, message):
 
 
 def test_a_lacking_extra_is_named(monkeypatch):
-    monkeypatch.delitem(sys.modules, "strainwise.cluster.dask_pools", raising=False)
+    for module in ("dask_pools", "queues"):
+        monkeypatch.delitem(sys.modules, f"strainwise.cluster.{module}", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with (
         pytest.raises(InputError, match=r'pip install "strainwise\[cluster\]"'),

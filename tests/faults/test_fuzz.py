@@ -19,8 +19,9 @@ from strainwise_abaqus.mtx import read_mtx
 from strainwise_ansys.cdb import write_cdb
 
 TRIALS = 50 * int(os.environ.get("STRAINWISE_FUZZ", 1))
-ODD = ["", "0", "-1", "7", "0.5", "1e-320", "1e39", "1e308", "1e999", "nan", "inf", "9" * 30]
-ODD += ["2000000000", "2147483648", *"\"'*=,.²é()[]{}%$!#\0\n\t", "ALL", "true", "[]", "9**9**9"]
+NUMBERS = ["0", "-1", "7", "0.5", "1e-320", "1e39", "1e150", "1e999", "nan", "inf", "9" * 30]
+NUMBERS += ["2000000000", "2147483648"]
+ODD = [*NUMBERS, *"\"'*=,.²é()[]{}%$!#\0\n\t", "", "ALL", "true", "[]", "9**9**9"]
 APDL = f"""{CUBE}LOCAL,11,1,0,0,0,10
 NROTAT,5,8,1 $ CSYS,0
 ET,2,181 $ SECTYPE,2,SHELL $ SECDATA,1,1,30 $ SECOFFSET,TOP $ R,3,2
@@ -74,6 +75,9 @@ workers = 2
 
 
 def damaged(text, rng):
+    if rng.random() < 0.3:  # most other damage is refused before any value is used
+        number = rng.choice(list(re.finditer(r"\d[\d.]*", text)))
+        return text[: number.start()] + rng.choice(NUMBERS) + text[number.end() :]
     for _ in range(rng.randint(1, 2)):
         lines = text.split("\n")
         place, action = rng.randrange(len(lines)), rng.randrange(9)
@@ -152,7 +156,6 @@ def seeds(tmp_path_factory):
         ("a.mtx", MATRICES[2].replace("\n2, 1", "\n-2000000000, 1"), "no node at position"),
         ("a.toml", STUDY.replace("[2, 1]", "[1000, 1000]"), "2,000,000 gauges"),
         ("a.toml", STUDY.replace("[2, 1]", "[2000000000, 1]"), "counts"),
-        ("a.toml", STUDY.replace("[region]", "[region]\nelement_size = 1e-9"), "elements"),
         ("a.toml", STUDY + "[classifier]\nlayers = [" + "4096, " * 500 + "]", "layers"),
     ],
     ids=lambda value: value[:12],

@@ -36,9 +36,13 @@ class _Cluster:
     def is_local(self) -> bool:
         return self.executor is None and self.settings.scheduler == "local"
 
+    @property
+    def is_queued(self) -> bool:
+        return self.executor is None and self.settings.scheduler in QUEUES
+
     def width(self, licensed: bool) -> int:
         settings = self.settings
-        ours = self.executor is None and settings.scheduler in ("local", *QUEUES)
+        ours = self.is_local or self.is_queued
         workers = settings.workers or (settings.licences if ours else _OFFERED)
         return min(workers, settings.licences) if licensed else workers
 
@@ -52,12 +56,24 @@ class _Cluster:
             return LocalPool(self.width(licensed=False))
         if isinstance(self.executor, Executor):
             return Pool(self.executor)
-        from .dask_pools import ClientPool, QueuePool
+        if self.is_queued:
+            from .queues import QueuePool
 
-        if self.executor is not None:
-            return ClientPool(self.executor, self.settings.wait)
-        queued = self.settings.scheduler in QUEUES
-        return QueuePool(self.settings) if queued else ClientPool.at(self.settings)
+            return QueuePool(self.settings)
+        from .dask_pools import ClientPool
+
+        if self.executor is None:
+            return ClientPool.at(self.settings)
+        return ClientPool(self.executor, self.settings.wait)
+
+    def check(self) -> None:
+        """Name what a cluster lacks, before any work is done."""
+        if self.is_queued:
+            from .queues import check_queue
+
+            check_queue(self.settings)
+        elif self.executor is None and not self.is_local:
+            from . import dask_pools  # noqa: F401
 
     def close(self) -> None:
         pool, self._pool = self._pool, None
@@ -92,10 +108,7 @@ def study_cluster(table: Settings) -> Iterator[None]:
     """Run campaigns as a study's `table` says, unless an enclosing `use_cluster` says otherwise."""
     outer = _active.get() or _Cluster()
     cluster = _Cluster(table.changed(outer.chosen), outer.executor, outer.chosen)
-    if cluster.executor is None and not cluster.is_local:
-        from .dask_pools import check_queue
-
-        check_queue(cluster.settings)  # before any work, as is the import
+    cluster.check()
     with _activated(cluster):
         yield
 
