@@ -150,6 +150,7 @@ def seeds(tmp_path_factory):
         ("a.cdb", CUBE + "*DO,i,1,1e12\nN,i\n*ENDDO\n", r"\*DO"),
         ("a.cdb", CUBE + "NGEN,2000000000,8,ALL\n", "NGEN"),
         ("a.cdb", CUBE + "F,5,FX," + "-" * 9000 + "1\n", "neither a number"),
+        ("a.cdb", CUBE + "EN,1e150,5,6,7,8\n", "too large for a label"),
         ("a.inp", "*Include, input=a.inp\n", "includes itself"),
         ("a.inp", BRACKET + "*Ngen\n1, 2000000000\n", "does not generate"),
         ("a.mtx", "2000000000 1  2.0e+00\n", "1 entries for 2,000,000,000 rows"),
@@ -168,7 +169,7 @@ def test_cycles_and_absurd_sizes_are_refused(seeds, name, text, message):
 
 
 def test_a_range_of_nodes_far_beyond_the_mesh_takes_those_that_exist(read):
-    model = read(CUBE + "NROTAT,1,1e18\nF,5,FZ,250,,1e30,2\n", "a.cdb")
+    model = read(CUBE + "NROTAT,1,2e9\nF,5,FZ,250,,2e9,2\n", "a.cdb")
     assert model.node_labels[model.steps[0].forces.dofs // 6].tolist() == [5, 7]
 
 

@@ -69,7 +69,9 @@ class Command:
         raise self.error(f"'{text}' is neither a number nor a known parameter. Correct it.")
 
     def integer(self, index: int, default: int = 0) -> int:
-        return round(self.real(index, default))
+        if abs(value := round(self.real(index, default))) >= 2**31:
+            raise self.error(f"{self.word(index)} is too large for a label or count. Correct it.")
+        return value
 
     def reals(self, start: int, count: int) -> list[float]:
         return [self.real(index) for index in range(start, start + count)]

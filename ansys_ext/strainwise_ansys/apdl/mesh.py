@@ -81,7 +81,9 @@ def _node_axes(db: Database, command: Command) -> None:
 def _element_block(db: Database, command: Command) -> None:
     if command.word(1) not in ("", "SOLID", "COMPACT"):
         raise command.error(f"the layout {command.word(1)} is unknown. Write the model by CDWRITE.")
-    rows = ([int(v) for v in row if v == v] for row in command.table().tolist())
+    if (np.abs(table := command.table()) >= 2**31).any():
+        raise command.error("a number is too large for a label. Write the file again.")
+    rows = ([int(v) for v in row if v == v] for row in table.tolist())
     new = {}
     for row in rows:
         if command.word(1) == "COMPACT":
@@ -107,7 +109,7 @@ def _element_block(db: Database, command: Command) -> None:
 def _element(db: Database, command: Command) -> None:
     if command.is_archived:
         raise command.error("unblocked elements are not read. Write the model by CDWRITE, BLOCKED.")
-    numbers = [round(value) for value in command.given(0).values()]
+    numbers = list(map(command.integer, command.given(0)))
     label = numbers.pop(0) if command.name == "EN" and numbers else max(db.elements, default=0) + 1
     _add(db, "ELEM", {label: replace(db.attributes, nodes=tuple(numbers))})
 
@@ -116,7 +118,7 @@ def _element(db: Database, command: Command) -> None:
 def _more_nodes(db: Database, command: Command) -> None:
     if not db.elements:
         raise command.error("no element precedes it. Put it after E or EN.")
-    db.elements[next(reversed(db.elements))].nodes += tuple(map(round, command.given(0).values()))
+    db.elements[next(reversed(db.elements))].nodes += tuple(map(command.integer, command.given(0)))
 
 
 @HANDLERS.on(*_ATTRIBUTES)
