@@ -252,10 +252,13 @@ def test_each_input_outdates_the_stages(home):
         assert first_stage("study.toml", "run") == "Submodel and gauges"
 
 
-def test_a_calibration_is_for_one_way_of_reading_the_gauges(home, command):
+def test_a_calibration_and_a_validation_do_not_outlive_their_inputs(home, command):
+    calibration = Path("run/calibration.npz").read_bytes()
     edit("study.toml", 'unit = "um/m"', 'unit = "mm/m"')
     command("run study.toml -o run")
     assert "Calibrate again" in command(MONITOR, status=2)
+    assert Path("run/calibration.npz").read_bytes() == calibration
+    assert not list(home.glob("run/validation.*"))
 
 
 def test_validation_resumes_and_does_not_depend_on_the_workers(built, monkeypatch, tmp_path):

@@ -331,7 +331,7 @@ class _Stages:
                     mounted.names,
                     np.round(mounted.positions / study.model.millimetre, 2).tolist(),
                     np.round(mounted.axes, 3).tolist(),
-                    study.readings.model_dump(mode="json"),
+                    self.setup.key("tolerances", "readings", solver=False),
                 ),
                 "length_unit": study.model.length_unit,
                 "typical": float(np.sqrt(np.mean(healthy**2))),

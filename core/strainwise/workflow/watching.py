@@ -90,8 +90,8 @@ class StoredMonitor:
         arrays = self.folder.read_arrays(CALIBRATION, _RECALIBRATE)
         if arrays.pop("layout") != self.facts["layout"]:
             raise InputError(
-                f"{self.folder.path / CALIBRATION} is for other gauges than the run's. "
-                f"{_RECALIBRATE}"
+                f"{self.folder.path / CALIBRATION} is for another model, or other gauges, loads or "
+                f"tolerances than the run's. {_RECALIBRATE}"
             )
         bounds, measured = arrays.pop("bounds"), float(arrays.pop("noise"))
         return calibrated(self.uncalibrated, Windows(from_arrays(States, arrays), bounds), measured)
