@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..cluster import use_cluster
 from ..errors import InputError
 from ..solver import Solver, get_solver
 from ..study import load_study
@@ -36,7 +37,7 @@ def plan_jobs(study: str | Path, output: str | Path, solver: str | None = None) 
     if not hasattr(chosen, "rehearsal"):
         raise InputError(f"The solver '{chosen.name}' cannot list jobs. Give --solver abaqus.")
     rehearsal = chosen.rehearsal()
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, use_cluster(scheduler="local"):
         run(study, scratch, rehearsal)
     return [
         PlannedJob(job.name.partition("-")[0], job if job in rehearsal.written else None)
