@@ -16,7 +16,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-URL = f"git+{Path(__file__).resolve().parents[1].as_uri()}"
+ROOT = Path(__file__).resolve().parents[1]
+COMMIT = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
+URL = f"git+{ROOT.as_uri()}@{COMMIT}"
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 BIN = "Scripts" if os.name == "nt" else "bin"
 TOLERANCE = 1e-3
