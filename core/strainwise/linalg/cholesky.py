@@ -49,9 +49,11 @@ def schur_complement(matrix: Sparse, kept: Ints) -> Floats:
     others = np.flatnonzero(~mask_of(kept, matrix.shape[0]))
     if not len(others) or not len(kept):
         return matrix[kept][:, kept].toarray()
-    if pardiso.library():
+    rows = matrix[kept]
+    # PARDISO reads stray memory if the rows that it eliminates are not coupled among themselves.
+    if pardiso.library() and matrix.nnz - 2 * rows.nnz + rows[:, kept].nnz > len(others):
         return _by_partial_factorisation(matrix, kept, others)
-    result = matrix[kept][:, kept].toarray()
+    result = rows[:, kept].toarray()
     coupling = matrix[others][:, kept].tocsc()
     factor = factorise(matrix[others][:, others])
     for start in range(0, len(kept), _COLUMNS_AT_ONCE):
