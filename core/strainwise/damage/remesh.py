@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
+from ..errors import InputError
 from ..gauges import Gauge, mount
 from ..mechanics import Sheet
 from ..model import LoadCase, Model, node_dofs
@@ -55,6 +56,8 @@ def remesh(
     found = sheet.locate(centre[None])
     stack = find_stacks(submodel.model, sheet, found, walls.elements)[0][0]
     outline = _Cylinder(found.position[0], sheet.axes(found)[0, 2], diameter / 2, stack)
+    if (away := np.hypot(length(outline.radial(centre)), outline.beyond(centre, True))) > diameter:
+        raise InputError(f"The damage lies {away:.3g} outside the search area. Move it there.")
     deep = damage.kind in ("through-hole", "disbond")
     finest = diameter / _ELEMENTS_ACROSS / (2 if damage.kind == "disbond" else 1)  # a crack's tip
     around_gauges = near_gauges(part.gauges, diameter)
@@ -132,7 +135,7 @@ def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> 
         radial = outline.radial(points[border])
         return share * (outline.radius * unit(radial) - radial)
 
-    for _ in range(12):
+    for attempt in range(40):
         moves = np.zeros_like(model.coordinates)
         moves[border] = to_outline(model.coordinates)
         for block in model.blocks:  # mid-side nodes follow the ends of their edge
@@ -143,7 +146,7 @@ def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> 
         moved = fine.snapped(moved)
         if not (crushed := _crushed(model, moved, border)).any():
             break
-        share[crushed[border]] *= 0.7
+        share[crushed[border]] *= 0.7 if attempt < 11 else 0  # slivers stay as they are
     return replace(model, coordinates=moved)
 
 
