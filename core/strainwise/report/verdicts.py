@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.patches import Circle
 
-from ..files import write_text
+from ..errors import InputError
+from ..files import spare, write_text
 from ..monitoring import Verdict
 from ..workflow.watching import StoredMonitor
 from .page import BLUE, GREEN, GREY, RED, Picture, Section, panels, picture, render
@@ -23,6 +24,9 @@ def with_page(
     verdicts: Iterable[Verdict], folder: str | Path, source: str | Path, page: Path
 ) -> Iterator[Verdict]:
     """Pass verdicts through, and write `page` when they end or the watch is interrupted."""
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{page}: the page is written as HTML. End its name in .html.")
+    spare(page, source, Path(folder, "report.html"))
     history, counts, faults = array("d"), Counter[str](), Counter[str]()
     strongest = last = None
     try:

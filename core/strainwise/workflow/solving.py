@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import inert, replacing, write_text
+from ..files import inert, replacing, spare, write_text
 from ..model import LoadCase, Model, read_model
 from ..solver import Outputs, PlyResults, Solver, get_solver
 from ..solver.builtin import lacking
@@ -186,6 +186,7 @@ def strains(
     from .setup import prepare
 
     setup = prepare(study, solver)
+    spare(output, study, *setup.inputs)
     steps, part = static_steps(setup.model), setup.part
     readings = np.empty((len(steps), len(part.gauges.names)))
     for key in dict.fromkeys(step.supports.key for step in steps):
@@ -196,11 +197,5 @@ def strains(
         tuple(step.name for step in steps), part.gauges.names, readings, step_margins(setup, steps)
     )
     if output is not None:
-        if Path(output).exists() and any(
-            Path(output).samefile(file) for file in [study, *setup.inputs]
-        ):
-            raise InputError(
-                f"{output} is an input of the study and would be lost. Choose another name."
-            )
         result.save(output)
     return result

@@ -14,7 +14,7 @@ import polars as pl
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import inert, replacing, write_text
+from ..files import inert, replacing, write_text, spare
 from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Status, Tally, Tracker
 from ..tracking.history import Peaks
 from .folder import FORMAT, RunFolder
@@ -147,8 +147,7 @@ def _check_targets(run: RunFolder, readings: str | Path, *targets: str | Path | 
         *(run.path / name for name in ["run.json", LEDGER, *run.manifest["files"]]),
     ]
     for target in filter(None, targets):
-        if Path(target).resolve() in [path.resolve() for path in taken] or Path(target).is_dir():
-            raise InputError(f"{target} is in use and would be lost. Choose another name.")
+        spare(target, *taken)
         taken.append(Path(target))
 
 
