@@ -12,6 +12,7 @@ from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
 from ..errors import InputError
 from ..mechanics.recovery import Sheet
 from ..model import Faces, Model
+from ..model.locate import Located
 from ..model.shapes import LINE2
 from .faces import Seat, seats, sheets
 from .gauge import Gauge
@@ -72,7 +73,9 @@ def mount(model: Model, gauges: Sequence[Gauge], shift: Floats | None = None) ->
     for shell, sheet in surfaces.items():
         if len(chosen := np.flatnonzero([seat.shell == shell for seat in seated])):
             order.append((3 * chosen[:, None] + np.arange(3)).ravel())
-            own, sampled = _grid_rows(sheet, chosen, points[chosen], axes[chosen], heights[chosen])
+            found = sheet.locate(points[chosen].reshape(-1, 3))
+            _check_fit([gauges[index] for index in chosen], points[chosen], found)
+            own, sampled = _grid_rows(sheet, chosen, found, axes[chosen], heights[chosen])
             parts.append(own)
             samples.append(sampled)
     rows = sparse.vstack(parts).tocsr()[np.argsort(np.concatenate(order))]
@@ -93,12 +96,22 @@ def _axes(gauge: Gauge, seat: Seat) -> Floats:
     return np.array([along, np.cross(seat.normal, along), seat.normal])
 
 
+def _check_fit(gauges: Sequence[Gauge], points: Floats, found: Located) -> None:
+    """Refuse a grid whose `points` (gauges, grid, 3) shrink to a fraction on the surface."""
+    spans = [length(np.ptp(p.reshape(points.shape), axis=1)) for p in (points, found.position)]
+    for index in np.flatnonzero(spans[1] < 0.4 * spans[0]):
+        gauge = gauges[index]
+        raise InputError(
+            f"Gauge '{gauge.name}' has a grid of {gauge.length:g} by {gauge.width:g}, which does "
+            "not fit on its face. Give its length and width in the model's units."
+        )
+
+
 def _grid_rows(
-    sheet: Sheet, gauges: Ints, points: Floats, axes: Floats, heights: Floats
+    sheet: Sheet, gauges: Ints, found: Located, axes: Floats, heights: Floats
 ) -> tuple[Sparse, Samples]:
-    """Tensor rows for grids of `points` (gauges, grid, 3), `heights` outward of the nodes."""
-    count, size = points.shape[:2]
-    found = sheet.locate(points.reshape(-1, 3))
+    """Tensor rows for grids whose points are `found`, `heights` outward of the nodes."""
+    count, size = len(gauges), len(_GRID.weights)
     normal = sheet.axes(found)[:, 2]
     along = unit(across(np.repeat(axes[:, 0], size, axis=0), normal))
     recovery = sheet.recovery(found, np.stack([along, np.cross(normal, along), normal], axis=1))
