@@ -1,12 +1,19 @@
 """Read a study file."""
 
 import tomllib
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ..errors import InputError
 from .schema import Study
+
+_PLAINER = {
+    "missing": "this is missing. Add it.",
+    "tuple_type": "give a list in square brackets; a repeated table has two, like [[loads]].",
+    "string_type": "give one name, in quotes.",
+}
 
 
 def load_study(path: str | Path) -> Study:
@@ -16,14 +23,16 @@ def load_study(path: str | Path) -> Study:
         raise InputError(
             f"{path}: there is no such study file. `strainwise init MODEL` writes one."
         )
+    if path.suffix.lower()[1:] in entry_points(group="strainwise.readers").names:
+        raise InputError(f"{path} is a model. `strainwise init {path}` writes a study for it.")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-        return Study.model_validate(values, context={"folder": path.parent})
+        return Study.model_validate(tomllib.loads(text), context={"folder": path.parent})
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Save it as UTF-8, put text in straight "
-            "quotes, and "
-            "write numbers with a decimal point and paths with forward slashes."
+            f"{path} is not valid TOML: {error}. Save it as UTF-8, put text in straight quotes, "
+            "write numbers like 0.5 and paths with forward slashes, and head each of several "
+            "loads with [[loads]]."
         ) from None
     except ValidationError as error:
         faults = [
@@ -39,6 +48,6 @@ def _place(keys: tuple[int | str, ...]) -> str:
 
 
 def _cause(kind: str, message: str) -> str:
-    if kind == "missing":
-        return "this is missing. Add it."
+    if kind in _PLAINER:
+        return _PLAINER[kind]
     return message.removeprefix("Value error, ").rstrip(".") + "." * (not message.endswith("?"))

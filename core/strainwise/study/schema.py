@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from .base import Direction, File, Lower, NonNegative, Point, Positive, Range, Table
 from .rig import RigKeys
@@ -91,12 +91,18 @@ class GaugeGrid(SingleGauge):
     angles: tuple[float, ...] = ()
 
 
+def _in_microstrain(noise: float) -> float:
+    if noise < 1e-3:
+        raise ValueError("give it in microstrain, from 0.001; a foil gauge has about 2")
+    return noise
+
+
 class GaugesTable(Table):
     file: File | None = None
     single: tuple[SingleGauge, ...] = ()
     rosette: tuple[Rosette, ...] = ()
     grid: tuple[GaugeGrid, ...] = ()
-    noise: Positive = 2.0
+    noise: Annotated[float, AfterValidator(_in_microstrain)] = 2.0
     drift: NonNegative = 3.0
     drift_time: Positive | None = None
     expansion: float | None = None

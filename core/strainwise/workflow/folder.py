@@ -48,7 +48,7 @@ class RunFolder:
         path = Path(path)
         if not (path / _MANIFEST).is_file():
             raise InputError(
-                f"{path} is not a run folder. Make one with `strainwise run STUDY -o {path}`."
+                f"{path} is not a run folder. Name the DIR of `strainwise run STUDY -o DIR`."
             )
         folder = cls(path, {})
         folder.manifest = folder.read_json(_MANIFEST)
