@@ -1,6 +1,7 @@
 """Commands that use a finished run."""
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -112,7 +113,8 @@ def _in_words(verdict: Any) -> str:
     words = verdict.state + (f" ({verdict.reason})" if verdict.reason else "")
     if verdict.location:
         low, high = verdict.diameter_interval
-        place = ", ".join(f"{value:.4g}" for value in verdict.location)
+        decimals = max(2 - math.floor(math.log10(verdict.diameter)), 0)
+        place = ", ".join(f"{value:z.{decimals}f}" for value in verdict.location)
         words += (
             f" within {verdict.location_radius:.2g} of ({place}), diameter "
             f"{verdict.diameter:.3g} ({low:.3g} to {high:.3g})"
