@@ -22,6 +22,7 @@ from ..sampling import EnvelopeSource, LoadModes, load_modes
 from ..solver import Solver
 from .options import with_options
 from .reduction import Reduction
+from .plausibility import check_scale
 from .setup import Setup, prepare
 
 MAX_COUNT = 64
@@ -78,6 +79,7 @@ def place(
         setup = with_options(prepare(study, solver), "placement", options)
     if output is not None and Path(output).suffix.lower() != ".csv":
         raise InputError(f"{output}: the gauge table is written as CSV. End its name in .csv.")
+    check_scale(setup)
     with setup.at("[placement]"):
         job = Placing(setup)
         layout = job.layout(count)

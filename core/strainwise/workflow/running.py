@@ -30,6 +30,7 @@ from ..study.schema import ClassifierTable
 from .folder import RunFolder, as_arrays, value_hash
 from .linearity import linearity
 from .margin import margin_stage
+from .plausibility import check_scale, warn_of_weakness
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
 from .training import MAX_IN_MEMORY, damage_chunks, save_table, synthetic_chunks, train_classifier
@@ -108,6 +109,8 @@ class _Stages:
                 "only CSV or Parquet, and no classifier."
             )
         setup.search  # noqa: B018
+        check_scale(setup)
+        warn_of_weakness(setup)
 
     @property
     def _likelihood(self) -> bool:
