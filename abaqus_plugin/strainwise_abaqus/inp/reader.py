@@ -1,5 +1,6 @@
 """Put the parts of a deck together into a model."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from strainwise.model import Model, Unsupported, with_directors
 
 from .constraints import ConstraintReader
 from .context import Context
-from .keywords import read_deck
+from .keywords import read_deck, squeeze
 from .mesh import Mesh, read_mesh
 from .orientations import Orientations, nodal_axes
 from .outline import Outline, outline
@@ -21,7 +22,7 @@ from .sections import SectionReader
 from .sets import read_sets
 from .steps import read_steps
 from .surfaces import Surfaces
-from .vocabulary import MODEL_KEYWORDS
+from .vocabulary import INERTIA, MODEL_KEYWORDS
 
 
 def read_inp(path: str | Path) -> Model:
@@ -90,12 +91,24 @@ def _mesh_context(levels: Outline, mesh: Mesh) -> Context:
 
 
 def _unknown(levels: Outline, mesh: Mesh) -> Iterator[Unsupported]:
+    idle = set() if _loads_mass(levels) else INERTIA
     for listed in mesh.listed:
-        if listed.nodes is None:
+        if listed.nodes is None and listed.type not in idle:
             yield listed.keyword.unsupported(f"TYPE={listed.type}")
     for scope in levels.scopes:
         for keyword in scope.keywords:
-            if keyword.name not in MODEL_KEYWORDS:
+            if keyword.name not in MODEL_KEYWORDS and keyword.name not in idle:
                 yield keyword.unsupported()
             elif keyword.name == "TRANSFORM" and keyword.option("TYPE", "R") not in ("R", "C"):
                 yield keyword.unsupported(f"TYPE={keyword.option('TYPE')}")
+
+
+def _loads_mass(levels: Outline) -> bool:
+    """Whether some step has an element load other than a pressure or a force per volume."""
+    return any(
+        not re.fullmatch(r"P[1-6]?|B[XYZ]", squeeze(row.text(1)))
+        for step in levels.steps
+        for keyword in step
+        if keyword.name == "DLOAD"
+        for row in keyword.rows()
+    )

@@ -37,6 +37,8 @@ def read_steps(
             loading.lacks.append(step.unsupported("NLGEOM"))
         if not any(keyword.name not in HARMLESS | _LOADS for keyword in keywords):
             loading.lacks.append(step.unsupported("without a procedure such as *STATIC"))
+        if any(keyword.name == "BUCKLE" for keyword in keywords):  # its loads are only a pattern
+            keywords = [keyword for keyword in keywords if keyword.name not in _LOADS]
         cases += _cases(name, keywords, loading, outline)
         state = loading if general else state
     return initial, tuple(cases)
