@@ -25,6 +25,7 @@ _EXPORTS = {
     "workflow.placing": "place",
     "workflow.running": "run",
     "workflow.setup": "prepare",
+    "workflow.simulation": "simulate",
     "workflow.solving": "init inspect solve strains",
     "workflow.tracking": "load_tracker track",
     "workflow.updating": "update",

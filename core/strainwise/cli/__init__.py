@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call of the Python API, imported when it runs."""
 
+import logging
 import sys
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from . import models, monitors, plugin, rig, solvers, tracking
 
 app = typer.Typer(
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -35,6 +37,8 @@ def _options(
 
 def main() -> None:
     """Run the command line, and end with a message instead of a traceback."""
+    if logging.lastResort:
+        logging.lastResort.setFormatter(logging.Formatter("warning: %(message)s"))
     try:
         app(prog_name="strainwise")
     except StrainwiseError as error:

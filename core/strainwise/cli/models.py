@@ -12,7 +12,7 @@ from .common import AsJson, ModelFile, Output, SolverName, StudyFile, progress_b
 
 
 def demo(
-    example: Annotated[str, typer.Argument(help="spoiler or panel.")] = "spoiler",
+    example: Annotated[str, typer.Argument(help="spoiler, panel or plate.")] = "spoiler",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default EXAMPLE-demo.")
     ] = None,
@@ -34,6 +34,9 @@ def inspect(model: ModelFile, as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps(facts))
         return
+    facts["bounds"] = " to ".join(
+        f"({', '.join(f'{value:.6g}' for value in corner)})" for corner in facts["bounds"]
+    )
     for key, value in facts.items():
         if isinstance(value, dict):
             value = [f"{name} ({count})" for name, count in value.items()]
@@ -72,13 +75,40 @@ def run(study: StudyFile, output: Output, solver: SolverName = None) -> None:
     print(f"Report: {output / 'report.html'}")
 
 
+def simulate(
+    study: StudyFile,
+    output: Output,
+    at: Annotated[
+        tuple[float, float, float] | None, typer.Option(help="The centre of a damage.")
+    ] = None,
+    diameter: Annotated[float | None, typer.Option(help="Of that damage.")] = None,
+    loads: Annotated[int, typer.Option(help="How many rows, each with a new load.")] = 400,
+    specimen: Annotated[int, typer.Option(min=0, help="Decides the as-built errors.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the loads and the noise.")] = 0,
+    solver: SolverName = None,
+) -> None:
+    """Write readings of a simulated part, healthy or with meshed damage."""
+    with progress_bars():
+        strainwise.simulate(
+            study,
+            output,
+            solver,
+            at=at,
+            diameter=diameter,
+            loads=loads,
+            specimen=specimen,
+            seed=seed,
+        )
+    print(output)
+
+
 def _headlines(summary: dict[str, Any]) -> list[str]:
     model = summary["model"]
     lines = [
         f"Submodel: {model['submodel_nodes']:,} nodes and {model['master_nodes']:,} master nodes, "
         f"not counting tied ones; {model['gauges']} gauges"
     ]
-    if reduction := summary.get("reduction"):
+    if (reduction := summary.get("reduction")) and reduction["eigenvectors"]:
         lines.append(
             f"Eigenvectors: {reduction['eigenvectors_used']} of {reduction['eigenvectors']} used"
         )
@@ -87,8 +117,14 @@ def _headlines(summary: dict[str, Any]) -> list[str]:
             f"Classifier: {classifier['accuracy']['test']:.1%} right on its synthetic test data"
         )
     for name, figures in summary.get("qualification", {}).items():
-        size = f"{figures['a90_95']:.3g}" if figures["a90_95"] else "beyond the study's diameters"
-        lines.append(f"Model-assisted a90/95, {name} ({summary['units']}): {size}")
+        half, whole = (
+            f"{figures[key]:.3g}" if figures[key] else "beyond the study's diameters"
+            for key in ("median_smallest", "a90_95")
+        )
+        lines.append(
+            f"Detectable diameter, {name} (model-assisted, {summary['units']}): "
+            f"{half} on half of the search area; a90/95 {whole}"
+        )
     if worst := summary.get("margin", {}).get("worst"):
         lines.append(
             "Highest ISF of the envelope: {isf:.3f} in {place}, by {criterion}".format(**worst)
@@ -96,4 +132,4 @@ def _headlines(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-COMMANDS = [demo, init, inspect, solve, strains, run]
+COMMANDS = [demo, init, inspect, solve, strains, run, simulate]

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import InputError, suggest
 from ..files import write_text
 
-NAMES = ("spoiler", "panel")
+NAMES = ("spoiler", "panel", "plate")
 
 
 def write_example(name: str, folder: str | Path) -> Path:
