@@ -10,7 +10,7 @@ from scipy.special import expit
 from ..monitoring.qualification import BASELINE_STATES, Qualification
 from ..workflow.folder import RunFolder
 from .margin import margin_sections
-from .page import BLUE, GREY, ORANGE, Section, panels, picture, render
+from .page import BLUE, GREY, ORANGE, Picture, Section, panels, picture, render
 from .paper import classifier_section, eigenvector_section
 from .views import View
 
@@ -177,6 +177,15 @@ def _qualification(
         f"a90/95 [{unit}]",
         f"Smallest detectable, median over the area [{unit}]",
     ]
-    return Section(
-        "What the monitor detects (model-assisted)", text, rows, [picture(figure, caption)], header
-    )
+    pictures = [picture(figure, caption)]
+    if np.any(library["normals"] @ view.axes[2] < -0.5):
+        pictures.append(_far_side(View.facing(-view.axes[2:], unit), library, smallest, discs))
+    return Section("What the monitor detects (model-assisted)", text, rows, pictures, header)
+
+
+def _far_side(view: View, library: Mapping[str, Any], smallest: Any, near: Any) -> Picture:
+    """The map of a tube or box from behind, in the colours of the `near` side's."""
+    figure, (axes,) = panels()
+    view.sites(axes, library["sites"], library["areas"], smallest, cmap=near.cmap, norm=near.norm)
+    view.frame(axes)
+    return picture(figure, "The far side of the search area, in the same colours.")

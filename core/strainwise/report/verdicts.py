@@ -103,6 +103,9 @@ def _damage(stored: StoredMonitor, verdict: Verdict, basis: str) -> Section:
         stored.facts["length_unit"],
     )
     view = View.facing(geometry["axes"][:, 2], unit)
+    normal = library.normals[verdict.probabilities.argmax()]
+    if normal @ view.axes[2] < 0.3:  # on a side that the gauges' view does not show
+        view = View.facing(normal[None], unit)
     figure, (axes,) = panels(height=5.4)
     view.cells(
         axes,

@@ -38,7 +38,7 @@ class View:
 
     def frame(self, axes: Any, title: str = "") -> None:
         names = [
-            ("-" * int(a.min() < 0) + "xyz"[np.abs(a).argmax()]) if np.abs(a).max() > 0.999 else ""
+            ("-" * int(a.sum() < 0) + "xyz"[np.abs(a).argmax()]) if np.abs(a).max() > 0.999 else ""
             for a in self.axes[:2]
         ]
         axes.set(
