@@ -21,8 +21,8 @@ from ..progress import doing
 from ..sampling import EnvelopeSource, LoadModes, load_modes
 from ..solver import Solver
 from .options import with_options
-from .reduction import Reduction
 from .plausibility import check_scale
+from .reduction import Reduction
 from .setup import Setup, prepare
 
 MAX_COUNT = 64

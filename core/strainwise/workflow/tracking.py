@@ -14,7 +14,7 @@ import polars as pl
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import inert, replacing, write_text, spare
+from ..files import inert, replacing, spare, write_text
 from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Status, Tally, Tracker
 from ..tracking.history import Peaks
 from .folder import FORMAT, RunFolder
