@@ -11,7 +11,11 @@ import pytest
 
 import strainwise
 from decks import STEEL, box
+from parts import write_study
 from strainwise import InputError
+from strainwise.damage import remesh
+from strainwise.meshing.subdivision import subdivide
+from strainwise.model.shapes import TET4
 from strainwise.report.verdicts import with_page
 from strainwise.report.views import View
 from strainwise.workflow.plausibility import check_scale
@@ -153,3 +157,32 @@ def test_simulated_readings(study):
         strainwise.simulate(study, at=(280, 60, 2), diameter=8)
     with pytest.raises(InputError, match="both its centre and"):
         strainwise.simulate(study, diameter=8)
+
+
+def test_refined_tetrahedra_keep_their_shape():
+    """Three halvings of a regular tetrahedron leave no edge over 1.42 eighths of its own."""
+    corners = np.array([[1.0, 1, 1], [1, -1, -1], [-1, -1, 1], [-1, 1, -1]]) / np.sqrt(8)
+    leaves = subdivide(TET4, corners[None], lambda ends, _: np.full(ends.shape[:-1], 1.42 / 8))
+    cells = leaves.positions(corners[None], TET4.corners)
+    volumes = np.linalg.det(cells[:, 1:] - cells[:, :1])
+    assert volumes == pytest.approx(np.full(8**3, np.linalg.det(corners[1:] - corners[0]) / 8**3))
+
+
+def test_hole_in_distorted_tetrahedra(tmp_path):
+    mesh = box("C3D10", (4, 2, 1), (60, 30, 8), jitter=0.3)
+    deck = mesh.text(Root=mesh.at(u=0)) + mesh.section() + STEEL + "*Boundary\nRoot, 1, 3\n"
+    gauge = '[[gauges.single]]\nname = "A"\nposition = [5, 15, 8]\ndirection = [1, 0, 0]'
+    setup = strainwise.prepare(
+        write_study(tmp_path, deck, f'[model]\nfile = "deck.inp"\nunits = "mm-N"\n{gauge}')
+    )
+
+    def volumes(model):
+        (block,) = model.blocks
+        rule = block.shape.rule(2)
+        slopes = block.shape.gradients(rule.points) @ model.coordinates[block.nodes][:, None]
+        return np.linalg.det(slopes) * rule.weights
+
+    meshes = remesh(setup.part, setup.search, setup.damage, np.array([33, 15, 8.0]), 20)
+    intact, holed = (volumes(submodel.model) for submodel in meshes)
+    assert intact.min() > 0
+    assert intact.sum() - holed.sum() == pytest.approx(np.pi * 10**2 * 8, rel=0.01)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
 from ..errors import InputError
@@ -146,7 +147,10 @@ def _fitted(fine: Submodel, outline: _Cylinder, inside: Ints, outside: Ints) -> 
         moved = fine.snapped(moved)
         if not (crushed := _crushed(model, moved, border)).any():
             break
-        share[crushed[border]] *= 0.7 if attempt < 11 else 0  # slivers stay as they are
+        share[crushed[border]] *= 0.7
+        if attempt >= 11:  # crushed through hanging nodes: stop the nearest nodes that still move
+            moving = np.flatnonzero(share)
+            share[moving[KDTree(moved[border[moving]]).query(moved[crushed])[1]]] = 0
     return replace(model, coordinates=moved)
 
 

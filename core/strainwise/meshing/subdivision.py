@@ -64,6 +64,8 @@ def subdivide(shape: Shape, cells: Floats, size: SizeField, uncut: int = -1) -> 
         done.append(active[np.flatnonzero(code == 0)])
         if not code.any():
             break
+        if shape.simplex == 3:
+            active = _shortest_diagonal_first(active, cells)
         active = _join(
             [_split(active[rows], code[rows[0]]) for rows in groups(code) if code[rows[0]]]
         )
@@ -75,6 +77,16 @@ def subdivide(shape: Shape, cells: Floats, size: SizeField, uncut: int = -1) -> 
         done.append(active)
     leaves = _join(done)
     return leaves[np.argsort(leaves.roots, kind="stable")]
+
+
+def _shortest_diagonal_first(leaves: Leaves, cells: Floats) -> Leaves:
+    """Renumber tetrahedra so that they split along their shortest diagonal, and make no slivers."""
+    orders = np.array([[0, 1, 2, 3], [0, 2, 3, 1], [0, 3, 1, 2]])
+    corners = leaves.positions(cells, leaves.shape.corners)[:, orders]
+    diagonals = length(np.array([1, -1, 1, -1]) @ corners)
+    best = (diagonals < 1.0001 * diagonals.min(axis=1, keepdims=True)).argmax(axis=1)
+    turned = np.take_along_axis(leaves.corners, orders[best][:, :, None], axis=1)
+    return Leaves(leaves.shape, leaves.roots, turned)
 
 
 def _join(parts: list[Leaves]) -> Leaves:
