@@ -22,6 +22,8 @@ URL = f"git+{ROOT.as_uri()}@{COMMIT}"
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 BIN = "Scripts" if os.name == "nt" else "bin"
 TOLERANCE = 1e-3
+# Rounding decides these: which of two mirrored places is named, and the course of a training.
+UNSETTLED = ("/worst/element", "/worst/position", "/points_kept", "/epochs")
 
 
 def call(folder: Path, *command: str | Path) -> str:
@@ -82,7 +84,7 @@ def main(pythons: list[str]) -> int:
                 other = differences(figures, first.setdefault(example, figures))
                 line = f"{title}: {example} in {seconds:.0f} s"
                 print(f"{line}; {len(other)} of {len(figures)} figures differ", *other, sep="\n")
-                status |= bool(other)
+                status |= any(not any(key in entry for key in UNSETTLED) for entry in other)
     return status
 
 
