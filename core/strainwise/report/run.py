@@ -177,15 +177,24 @@ def _qualification(
         f"a90/95 [{unit}]",
         f"Smallest detectable, median over the area [{unit}]",
     ]
-    pictures = [picture(figure, caption)]
-    if np.any(library["normals"] @ view.axes[2] < -0.5):
-        pictures.append(_far_side(View.facing(-view.axes[2:], unit), library, smallest, discs))
+    pictures = [picture(figure, caption), *_sides(library, smallest, discs, unit)]
     return Section("What the monitor detects (model-assisted)", text, rows, pictures, header)
 
 
-def _far_side(view: View, library: Mapping[str, Any], smallest: Any, near: Any) -> Picture:
-    """The map of a tube or box from behind, in the colours of the `near` side's."""
-    figure, (axes,) = panels()
-    view.sites(axes, library["sites"], library["areas"], smallest, cmap=near.cmap, norm=near.norm)
-    view.frame(axes)
-    return picture(figure, "The far side of the search area, in the same colours.")
+def _sides(library: Mapping[str, Any], smallest: Any, whole: Any, unit: str) -> list[Picture]:
+    """The map of a tube or spar side by side, in the colours of the `whole`, which hides some."""
+    directions = np.vstack([np.eye(3), -np.eye(3)])
+    side = (library["normals"] @ directions.T).argmax(axis=1)
+    shown = np.flatnonzero(np.bincount(side, library["areas"]) > 0.05 * library["areas"].sum())
+    if len(shown) < 2:
+        return []
+    rows = (len(shown) + 1) // 2
+    figure, grid = panels(2, rows, height=2.4 * rows)
+    for axes, number in zip(grid, shown, strict=False):
+        view, own = View.facing(directions[[number]], unit), side == number
+        sites = library["sites"][own], library["areas"][own], smallest[own]
+        view.sites(axes, *sites, cmap=whole.cmap, norm=whole.norm)
+        view.frame(axes, f"Facing {'+-'[number // 3]}{'xyz'[number % 3]}")
+    for axes in grid[len(shown) :]:
+        axes.set_axis_off()
+    return [picture(figure, "Each side of the search area, in the same colours.")]
