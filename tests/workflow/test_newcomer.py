@@ -5,17 +5,22 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 
 import strainwise
-from decks import STEEL, box
+from decks import STEEL, Grid, box
 from parts import write_study
 from strainwise import InputError
-from strainwise.damage import remesh
+from strainwise.damage import remesh, search_sites
 from strainwise.meshing.subdivision import subdivide
 from strainwise.model.shapes import TET4
+from strainwise.report.run import _sides
 from strainwise.report.verdicts import with_page
 from strainwise.report.views import View
 from strainwise.workflow.plausibility import check_scale
@@ -135,8 +140,6 @@ def test_condensing_uncoupled_rows():
 
 
 def test_axis_of_an_oblique_view_is_named_by_its_direction():
-    from matplotlib.figure import Figure
-
     axes = Figure().subplots()
     View.facing(np.array([[1e-9, 0.6, 0.8]]), "m").frame(axes)
     assert axes.get_xlabel() == "x [m]"
@@ -186,3 +189,22 @@ def test_hole_in_distorted_tetrahedra(tmp_path):
     intact, holed = (volumes(submodel.model) for submodel in meshes)
     assert intact.min() > 0
     assert intact.sum() - holed.sum() == pytest.approx(np.pi * 10**2 * 8, rel=0.01)
+
+
+def test_sites_of_a_trough_lie_on_the_gauges_face_and_are_all_mapped(tmp_path):
+    def trough(u, v):
+        return 100 * u, 30 * np.sin(4.7 * v), 30 * np.cos(4.7 * v)
+
+    mesh = Grid("S8R", (4, 18), trough)
+    deck = mesh.text(Root=mesh.at(u=0)) + mesh.section(2) + STEEL + "*Boundary\nRoot, 1, 6\n"
+    gauge = '[[gauges.single]]\nname = "A"\nposition = [50, 31, 0]\ndirection = [1, 0, 0]'
+    setup = strainwise.prepare(
+        write_study(tmp_path, deck, f'[model]\nfile = "deck.inp"\nunits = "mm-N"\n{gauge}')
+    )
+    library = search_sites(setup.part, setup.gauges, setup.search, (10, 20))
+    assert np.hypot(*library.sites[:, 1:].T) == pytest.approx(31, abs=0.01)
+    colours = ScalarMappable(Normalize(0, 1))
+    with mock.patch.object(View, "sites") as drawn:
+        assert _sides(vars(library), library.areas, colours, "mm")
+    assert sum(len(call.args[1]) for call in drawn.call_args_list) == len(library.sites)
+    assert drawn.call_count == 4

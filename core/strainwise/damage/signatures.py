@@ -96,7 +96,8 @@ def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Poi
     normal = centres.axes[:, 2]
     table = [np.array([s.depth, s.wall.middle, s.wall.thickness]) for s in centres.stacks]
     depth, middle, thickness = centres.each(table).T
-    facing = dot(mounted.axes[KDTree(mounted.positions).query(centres.positions)[1], 2], normal)
+    sides = dot(mounted.axes[:, 2], normal[KDTree(centres.positions).query(mounted.positions)[1]])
+    facing = sides[KDTree(mounted.positions).query(centres.positions)[1]]
     outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
     positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
     clearance = gauge_clearance(mounted, gauges, positions)
