@@ -50,7 +50,7 @@ class RunFolder:
         path = Path(path)
         if not (path / _MANIFEST).is_file() and not (path / _SPARE).is_file():
             raise InputError(
-                f"{path} is not a run folder. Make one with `strainwise run STUDY -o {path}`."
+                f"{path} is not a run folder. Name the DIR of `strainwise run STUDY -o DIR`."
             )
         manifest = _load_manifest(path / _MANIFEST)
         if not manifest["finished"]:

@@ -22,6 +22,7 @@ from ..progress import doing
 from ..sampling import EnvelopeSource, LoadModes, load_modes
 from ..solver import Solver
 from .options import with_options
+from .plausibility import check_scale
 from .reduction import Reduction
 from .setup import Setup, prepare
 
@@ -79,6 +80,7 @@ def place(
         setup = with_options(prepare(study, solver), "placement", options)
     if output is not None and Path(output).suffix.lower() != ".csv":
         raise InputError(f"{output}: the gauge table is written as CSV. End its name in .csv.")
+    check_scale(setup)
     with study_cluster(setup.study.cluster), setup.at("[placement]"):
         job = Placing(setup)
         layout = job.layout(count)
