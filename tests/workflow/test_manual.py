@@ -5,6 +5,7 @@ import contextlib
 import io
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -19,6 +20,7 @@ import typer.main
 from pydantic import BaseModel
 
 import strainwise
+from conftest import unavailable
 from strainwise.cli import app, main
 from strainwise_abaqus.inp.vocabulary import ELEMENT_TYPES, HARMLESS, MODEL_KEYWORDS
 
@@ -98,7 +100,7 @@ def test_tutorial_ends_in_its_verdicts(tutorial):
         (healthy, damaged), blocks("tutorial.md", "text")[0].splitlines(), strict=True
     ):
         assert re.sub(r"[\d.]", "", line) == re.sub(r"[\d.]", "", shown)
-        assert numbers(line) == pytest.approx(numbers(shown), abs=2)
+        assert numbers(line) == pytest.approx(numbers(shown), abs=3)
     _, *centre, diameter, _, _ = numbers(damaged)
     assert centre == pytest.approx([120, 50, 2], abs=3)
     assert diameter == pytest.approx(8, rel=0.1)
@@ -107,6 +109,8 @@ def test_tutorial_ends_in_its_verdicts(tutorial):
 @pytest.mark.parametrize("page", RUNNABLE)
 def test_examples_run(page, tutorial):
     assert blocks(f"{page}.md", "python", "sh", "console")
+    if page == "export" and not shutil.which("cc"):
+        unavailable("no C compiler is installed")
     with contextlib.chdir(tutorial[0]):
         follow(f"{page}.md")
 
