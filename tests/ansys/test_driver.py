@@ -209,7 +209,7 @@ def test_without_the_extra(read, tmp_path):
 import importlib.metadata as metadata, sys
 known = metadata.version
 metadata.version = lambda name: known("absent-" + name if name.startswith("ansys") else name)
-sys.modules.update(ansys=None, grpc=None, psutil=None)
+sys.modules.update(ansys=None, grpc=None)
 import strainwise, strainwise.cli
 strainwise.solve("cube.cdb", output="u.csv")
 sys.argv = "strainwise solve cube.cdb -o v.csv --solver ansys".split()
