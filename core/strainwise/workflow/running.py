@@ -31,6 +31,7 @@ from ..study.schema import ClassifierTable
 from .folder import RunFolder, as_arrays
 from .linearity import linearity
 from .margin import margin_stage
+from .plausibility import check_scale, warn_of_weakness
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
 from .stored import value_hash
@@ -107,6 +108,8 @@ class _Stages:
                 "only CSV or Parquet, and no classifier."
             )
         setup.search  # noqa: B018
+        check_scale(setup)
+        warn_of_weakness(setup)
 
     @property
     def _likelihood(self) -> bool:
