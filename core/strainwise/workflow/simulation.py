@@ -7,6 +7,7 @@ import numpy as np
 import polars
 
 from ..arrays import Floats
+from ..cluster import study_cluster
 from ..errors import InputError
 from ..files import inert, replacing, spare
 from ..solver import Solver
@@ -41,8 +42,9 @@ def simulate(
         raise InputError(f"Give from 1 to {most:,} loads.")
     spare(output, study, *setup.inputs)
     part = Specimen.as_built(setup, np.random.default_rng([0, specimen]))
-    change = part.change(np.array(at, dtype=float), diameter) if diameter else 0.0
-    readings = part.record(part.healthy + change, loads, np.random.default_rng([1, seed]))
+    with study_cluster(setup.study.cluster):
+        change = part.change(np.array(at, dtype=float), diameter) if diameter else 0.0
+        readings = part.record(part.healthy + change, loads, np.random.default_rng([1, seed]))
     if output is not None:
         names = [f"{inert(gauge.name)} [um/m]" for gauge in setup.gauges]
         with replacing(Path(output)) as temporary:
