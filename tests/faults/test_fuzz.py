@@ -19,7 +19,7 @@ from strainwise_abaqus.mtx import read_mtx
 from strainwise_ansys.cdb import write_cdb
 
 TRIALS = 50 * int(os.environ.get("STRAINWISE_FUZZ", 1))
-NUMBERS = ["0", "-1", "7", "0.5", "1e-320", "1e39", "1e150", "1e999", "nan", "inf", "9" * 30]
+NUMBERS = ["0", "-1", "7", "0.5", "1e-320", "1e39", "1e308", "1e999", "nan", "inf", "9" * 30]
 NUMBERS += ["2000000000", "2147483648"]
 ODD = [*NUMBERS, *"\"'*=,.²é()[]{}%$!#\0\n\t", "", "ALL", "true", "[]", "9**9**9"]
 APDL = f"""{CUBE}LOCAL,11,1,0,0,0,10

@@ -76,6 +76,11 @@ def test_a_model_with_every_node_prescribed(read):
     assert np.all(motion[:, :3] == 0.5)
 
 
+def test_a_displacement_that_overflows_is_refused(read):
+    with pytest.raises(InputError, match="too large to compute"), np.errstate(all="ignore"):
+        solve(read(SOLID + STEEL + step("*Boundary\nRoot, 1, 3, 1e308\n")))
+
+
 def test_running_out_of_memory_is_a_solver_error(read, monkeypatch):
     def exhausted(*_):
         raise MemoryError

@@ -74,7 +74,7 @@ def mount(model: Model, gauges: Sequence[Gauge], shift: Floats | None = None) ->
         if len(chosen := np.flatnonzero([seat.shell == shell for seat in seated])):
             order.append((3 * chosen[:, None] + np.arange(3)).ravel())
             found = sheet.locate(points[chosen].reshape(-1, 3))
-            _check_fit([gauges[index] for index in chosen], points[chosen], found)
+            _check_fit([gauges[index] for index in chosen.tolist()], points[chosen], found)
             own, sampled = _grid_rows(sheet, chosen, found, axes[chosen], heights[chosen])
             parts.append(own)
             samples.append(sampled)
@@ -99,7 +99,7 @@ def _axes(gauge: Gauge, seat: Seat) -> Floats:
 def _check_fit(gauges: Sequence[Gauge], points: Floats, found: Located) -> None:
     """Refuse a grid whose `points` (gauges, grid, 3) shrink to a fraction on the surface."""
     spans = [length(np.ptp(p.reshape(points.shape), axis=1)) for p in (points, found.position)]
-    for index in np.flatnonzero(spans[1] < 0.4 * spans[0]):
+    for index in np.flatnonzero(spans[1] < 0.4 * spans[0]).tolist():
         gauge = gauges[index]
         raise InputError(
             f"Gauge '{gauge.name}' has a grid of {gauge.length:g} by {gauge.width:g}, which does "

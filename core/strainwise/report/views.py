@@ -64,7 +64,8 @@ class View:
             style |= {"array": values[order], "edgecolors": "face"}
         if colours is not None:
             style["facecolors"] = colours[order]
-        return axes.add_collection(PolyCollection(self.flat(cells[order]), **style))
+        outlines: Any = self.flat(cells[order])  # one array is drawn far faster than a list
+        return axes.add_collection(PolyCollection(outlines, **style))
 
     def sites(self, axes: Any, points: Floats, areas: Floats, values: Floats, **style: Any) -> Any:
         """Draw points that each stand for an area, as discs that just cover it."""

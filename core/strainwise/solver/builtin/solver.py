@@ -101,6 +101,11 @@ class BuiltinSolver:
         _check_consistent(model, cases, held.rows @ motion - values)
         free = held.basis.T @ (loads - matrix @ motion if values.any() else loads)
         motion = motion + held.basis @ held.factor.solve(free)
+        if not np.isfinite(motion).all():
+            raise InputError(
+                f"{model.name}: the displacements are too large to compute. Check the loads and "
+                "the prescribed displacements."
+            )
         particular = held.supports.particular.T.tocsr()
         return motions.basis @ motion, (particular @ matrix) @ motion - particular @ loads
 
