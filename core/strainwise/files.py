@@ -66,6 +66,12 @@ def inert(text: str) -> str:
     return "'" + text if text[:1] in tuple("=+-@\t\r") else text
 
 
+def check_csv(target: str | Path | None) -> None:
+    """Refuse to write CSV under the name of another format."""
+    if target is not None and Path(target).suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"{target}: the table is written as CSV. End its name in .csv.")
+
+
 def spare(target: str | Path | None, *others: str | Path) -> None:
     """Refuse to write `target` if it is a folder or one of the `others`."""
     if target is None:

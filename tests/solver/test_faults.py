@@ -5,6 +5,8 @@ import pytest
 
 from decks import STEEL, box, solve, step
 from strainwise.errors import InputError, SolverError
+from strainwise.model import LoadCase, Supports
+from strainwise.solver import get_solver
 
 BLOCK = box("C3D8", (3, 2, 2), (30, 10, 10))
 SOLID = BLOCK.text(Root=BLOCK.at(u=0), Hinge=BLOCK.at(0, None, 1)) + BLOCK.section()
@@ -77,8 +79,10 @@ def test_a_model_with_every_node_prescribed(read):
 
 
 def test_a_displacement_that_overflows_is_refused(read):
+    model = read(SOLID + STEEL + step(HELD))
+    case = LoadCase("far", Supports.on(model.steps[0].supports.dofs, 1e308))
     with pytest.raises(InputError, match="too large to compute"), np.errstate(all="ignore"):
-        solve(read(SOLID + STEEL + step("*Boundary\nRoot, 1, 3, 1e308\n")))
+        get_solver().solve(model, [case])
 
 
 def test_running_out_of_memory_is_a_solver_error(read, monkeypatch):

@@ -9,7 +9,7 @@ import polars
 from ..arrays import Floats
 from ..cluster import study_cluster
 from ..errors import InputError
-from ..files import inert, replacing, spare
+from ..files import check_csv, inert, replacing, spare
 from ..solver import Solver
 from .setup import prepare
 from .specimens import Specimen
@@ -41,6 +41,7 @@ def simulate(
     if not 0 < loads <= (most := MAX_VALUES // len(setup.gauges)):
         raise InputError(f"Give from 1 to {most:,} loads.")
     spare(output, study, *setup.inputs)
+    check_csv(output)
     part = Specimen.as_built(setup, np.random.default_rng([0, specimen]))
     with study_cluster(setup.study.cluster):
         change = part.change(np.array(at, dtype=float), diameter) if diameter else 0.0

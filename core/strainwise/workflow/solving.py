@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import inert, replacing, spare, write_text
+from ..files import check_csv, inert, replacing, spare, write_text
 from ..model import LoadCase, Model, read_model
 from ..solver import Outputs, PlyResults, Solver, get_solver
 from ..solver.builtin import lacking
@@ -188,6 +188,7 @@ def strains(
 
     setup = prepare(study, solver)
     spare(output, study, *setup.inputs)
+    check_csv(output)
     steps, part = static_steps(setup.model), setup.part
     readings = np.empty((len(steps), len(part.gauges.names)))
     with study_cluster(setup.study.cluster):

@@ -14,7 +14,7 @@ import polars as pl
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..files import inert, replacing, spare, write_text
+from ..files import check_csv, inert, replacing, spare, write_text
 from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Status, Tally, Tracker
 from ..tracking.history import Peaks
 from .folder import RunFolder
@@ -116,6 +116,7 @@ def track(
     """
     stored, tracker = StoredMonitor.open(folder), load_tracker(folder, estimator)
     _check_targets(stored.folder, readings, output, page)
+    check_csv(output)
     keep = count and bool(tracker.spots)
     with stored.folder.locked() if keep else ExitStack():
         empty = Ledger((Tally(),) * len(tracker.spots))
