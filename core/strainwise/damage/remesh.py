@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Bools, Floats, Ints, across, dot, joined, length, mask_of, unit
 from ..gauges import Gauge, mount
 from ..mechanics import Sheet
 from ..model import LoadCase, Model, node_dofs
 from ..reduction import Submodel
+from ..reduction.chain import as_cases
 from ..sampling import Instrumented
 from .kinds import DamageType
 from .signatures import near_gauges
@@ -100,16 +102,17 @@ def reading_changes(
     """What a remeshed damage adds to the readings (cases, gauges), given the global displacements.
 
     The fine mesh's own error cancels between its two states. The damage also changes the forces on
-    the submodel's boundary; the rest of the part answers those, which reciprocity adds.
+    the submodel's boundary; the rest of the part answers those, to first order.
     """
-    readings = []
+    readings, reactions = [], []
     for submodel in meshes:
         chain = replace(part.chain, submodel=submodel)
         local = chain.respond(chain.at_masters(displacements), cases)
-        reactions = np.array([forces[: len(chain.masters)] for forces in local.reactions])
-        direct = mount(submodel.model, gauges).read(local.displacements)
-        readings.append(direct - reactions @ chain.at_masters(part.outer).T)
-    return readings[1] - readings[0]
+        reactions.append(np.array([forces[: len(chain.masters)] for forces in local.reactions]))
+        readings.append(mount(submodel.model, gauges).read(local.displacements))
+    chain, forces = part.chain, sparse.csr_array(reactions[0] - reactions[1])
+    answer = chain.at_masters(chain.solve_global(as_cases(forces @ chain.drive, chain.supports)))
+    return readings[1] - readings[0] + part.gauges.read(chain.solve_local(answer))
 
 
 def force_response(part: Instrumented, gauges: Sequence[Gauge], mesh: Submodel) -> Floats:

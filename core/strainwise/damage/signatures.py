@@ -52,7 +52,8 @@ def damage_library(
     `loads`."""
     steps = int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO)))
     sizes = np.geomspace(*diameters, steps + 1)
-    most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
+    read = len(part.gauges.names)
+    most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * read * len(loads.displacements)))
     walls, sites = spread_sites(part, search, diameters, most)
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
@@ -68,9 +69,7 @@ def damage_library(
     polarisations = {
         k: Polarisation(damage, cloud.stacks[k], diameters, count) for k in np.unique(kinds)
     }
-    signatures = [
-        _signatures(sites, values, len(gauges), polarisations, kinds, size) for size in sizes
-    ]
+    signatures = [_signatures(sites, values, read, polarisations, kinds, size) for size in sizes]
     bare = _on_outer_face(part.gauges, gauges, centres)
     return replace(
         bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures, dtype=np.float32)
@@ -106,6 +105,8 @@ def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Poi
     outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
     positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
     clearance = gauge_clearance(mounted, gauges, positions)
+    if mounted.pools:  # a channel outlives the gauges that a damage reaches
+        clearance[:] = np.inf
     return Library(
         "", positions, outward[:, None] * normal, centres.areas, np.empty(0), np.empty(0), clearance
     )
@@ -136,7 +137,7 @@ def _reciprocal_features(
         part.chain, submodel=part.chain.submodel.refined(near_gauges(part.gauges, finest))
     )
     model = chain.submodel.model
-    mounted = mount(model, gauges)
+    mounted = mount(model, gauges).pooled(part.gauges.pools)
     field = chain.reciprocal(mounted.rows, chain.at_masters(part.outer)).displacements
     walls: Walls = walls_of(model, np.flatnonzero(np.isin(chain.submodel.parents, search)), mounted)
     return features(model, walls.faces, cloud, count, field)

@@ -2,5 +2,6 @@
 
 from .gauge import Gauge, grid, rosette
 from .mounting import MICROSTRAIN, MountedGauges, mount
+from .pooling import Pools
 
-__all__ = ["MICROSTRAIN", "Gauge", "MountedGauges", "grid", "mount", "rosette"]
+__all__ = ["MICROSTRAIN", "Gauge", "MountedGauges", "Pools", "grid", "mount", "rosette"]

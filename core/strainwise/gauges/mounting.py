@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,7 @@ from ..model import Faces, Model
 from ..model.shapes import LINE2
 from .faces import Seat, seats, sheets
 from .gauge import Gauge
+from .pooling import Pools
 
 MICROSTRAIN = 1e6
 _GRID = LINE2.rule(4) * LINE2.rule(2)
@@ -40,7 +41,8 @@ class MountedGauges:
 
     `tensor_rows` (3 gauges, 6 nodes) gives for each gauge in turn the strain along it, across it
     and the engineering shear, in microstrain. `axes` (gauges, 3, 3) are those directions and the
-    outward normal, and `positions` lie on the face.
+    outward normal, and `positions` lie on the face. With `pools`, the `names`, `rows` and readings
+    are those of the channels.
     """
 
     names: tuple[str, ...]
@@ -48,11 +50,15 @@ class MountedGauges:
     axes: Floats
     tensor_rows: Sparse
     samples: tuple[Samples, ...] = ()
+    pools: Pools | None = None
+
+    def pooled(self, pools: Pools | None) -> MountedGauges:
+        return replace(self, names=pools.named(self.names), pools=pools) if pools else self
 
     @property
     def rows(self) -> Sparse:
         """The matrix (gauges, 6 nodes) from nodal displacements to readings in microstrain."""
-        return self.tensor_rows[::3]
+        return self.pools.matrix @ self.tensor_rows[::3] if self.pools else self.tensor_rows[::3]
 
     def read(self, displacements: Floats) -> Floats:
         """Readings (cases, gauges) in microstrain for `displacements` (cases, nodes, 6)."""

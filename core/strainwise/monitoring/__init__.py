@@ -4,7 +4,8 @@ from .calibration import BaselineCheck, check_baseline
 from .detector import Detector, Settings
 from .frame import Noise
 from .judges import ClassifierJudge, LikelihoodJudge
-from .monitor import Monitor
+from .monitor import Monitor, PooledMonitor
+from .points import Points
 from .verdict import Verdict
 from .windows import States, Windower, Windows
 
@@ -15,6 +16,8 @@ __all__ = [
     "LikelihoodJudge",
     "Monitor",
     "Noise",
+    "Points",
+    "PooledMonitor",
     "Settings",
     "States",
     "Verdict",

@@ -77,7 +77,9 @@ class Detector:
 
     @cached_property
     def frame(self) -> Frame:
-        return Frame.of(self.response.modes, self.settings.noise)
+        """The gauges of a channel may drift together, so that only their noise averages out."""
+        noise, pooled = self.settings.noise, self.response.positions.shape[1]
+        return Frame.of(self.response.modes, replace(noise, drift=noise.drift * pooled**0.5))
 
     @cached_property
     def prior(self) -> Belief:

@@ -153,15 +153,15 @@ class Locator:
             self.belief.frame,
             self.tolerances,
         )
-        distance = np.maximum(
-            length(self.response.positions - self.library.sites[site]), self.library.diameters[size]
-        )
+        nearest = length(self.response.positions - self.library.sites[site]).min(axis=1)
+        distance = np.maximum(nearest, self.library.diameters[size])
         position = given.position**2 + self.library.areas[site] / 12  # the sites have a pitch
         share = (
             _SIGNATURE_ERROR**2
             + given.gauge_factor**2
             + np.radians(2 * given.angle) ** 2
             + 9 * position / distance**2
+            + (nearest < self.library.diameters[size] / 2)  # a channel loses gauges to the damage
         )
         along = (
             signature

@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from ..arrays import Floats
 from ..errors import InputError
 from .detector import Settings
+from .points import ABSURD, Points
 from .verdict import Verdict
 from .windows import Windower, Windows
 
@@ -37,8 +39,15 @@ class Monitor:
     ) -> None:
         self.gauges, self._judge, self._threads = gauges, judge, ThreadpoolController()
         self._windower = Windower(
-            len(gauges), settings.window, settings.noise.noise, typical, settings.duration
+            self._width, settings.window, settings.noise.noise, typical, settings.duration
         )
+
+    @property
+    def _width(self) -> int:
+        return len(self.gauges)
+
+    def _channels(self, readings: Floats) -> Floats:
+        return np.where(np.abs(readings) < ABSURD, readings, np.nan)
 
     def feed(self, readings: Floats, times: Floats | None = None) -> list[Verdict]:
         """The verdicts on the windows that these rows complete. `times` are in seconds."""
@@ -47,19 +56,20 @@ class Monitor:
             raise InputError(
                 f"Give readings of shape (rows, {len(self.gauges)}), not {readings.shape}."
             )
-        readings = np.where(np.abs(readings) < 1e9, readings, np.nan)
         parts = (
             slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(readings), _ROWS_AT_ONCE)
         )
         cut = (
-            self._windower.feed(readings[part], None if times is None else times[part])
+            self._windower.feed(
+                self._channels(readings[part]), None if times is None else times[part]
+            )
             for part in parts
         )
         return [verdict for windows in cut for verdict in self._verdicts(windows)]
 
     def finish(self) -> list[Verdict]:
         """The verdict on the last, unfinished window."""
-        return self._verdicts(self._windower.feed(np.empty((0, len(self.gauges))), last=True))
+        return self._verdicts(self._windower.feed(np.empty((0, self._width)), last=True))
 
     def watch(self, chunks: Iterable[tuple[Floats, Floats | None]]) -> Iterator[Verdict]:
         """Feed each chunk of readings and times, then finish."""
@@ -87,3 +97,38 @@ class Monitor:
                 verdicts, *(p.tolist() for p in places), strict=True
             )
         ]
+
+
+class PooledMonitor(Monitor):
+    """Takes the readings of many gauges, and has their channels judged.
+
+    Its verdicts name the gauges of a failed channel, and those replaced in most rows of the window.
+    """
+
+    def __init__(self, points: Points, typical: float, settings: Settings, judge: Judge) -> None:
+        self._points, self._names = points, np.array(points.names)
+        self._members = dict(
+            zip(points.pools.named(points.names), points.pools.members, strict=True)
+        )
+        self._lost = sparse.csr_array((0, len(points.names)), dtype=bool)  # in the rows not judged
+        super().__init__(points.names, typical, settings, judge)
+
+    @property
+    def _width(self) -> int:
+        return len(self._members)
+
+    def _channels(self, readings: Floats) -> Floats:
+        channels, lost = self._points.pooled(readings)
+        self._lost = sparse.vstack([self._lost, sparse.csr_array(lost)])
+        return channels
+
+    def _verdicts(self, windows: Windows) -> list[Verdict]:
+        verdicts, start = [], 0
+        for verdict in super()._verdicts(windows):
+            faulty = self._lost[start : start + verdict.rows].sum(axis=0) > verdict.rows / 2
+            for channel in verdict.faulty_gauges:
+                faulty[self._members[channel]] = True
+            verdicts.append(replace(verdict, faulty_gauges=tuple(self._names[faulty].tolist())))
+            start += verdict.rows
+        self._lost = self._lost[start:]
+        return verdicts

@@ -9,7 +9,6 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import chdtri, log_expit, logit
 
 from ..arrays import Floats
-from .belief import Whitened
 from .detector import Detector
 from .windows import Windows
 
@@ -62,15 +61,13 @@ def qualify(detector: Detector, rng: np.random.Generator) -> Qualification:
     low, high = library.diameters[0] / 2, library.diameters[-1]
     diameters = np.exp(rng.uniform(np.log(low), np.log(high), _TRIALS))
     sites = rng.choice(len(library.sites), _TRIALS, p=library.areas / library.areas.sum())
-    gain = gains[np.arange(_TRIALS) % _WINDOWS]
-    signal = (
-        gain @ detector.belief.shifts(library.at(library.sites[sites], diameters))[..., None]
-    )[..., 0]
-    whitened = Whitened(gain, signal + rng.standard_normal(signal.shape), np.zeros(_TRIALS))
-    # Damage that reaches a gauge cannot be missed.
-    hits = (detector.search.weigh(whitened, alarm.rate).score > alarm.threshold) | (
-        library.clearance[sites] <= diameters / 2
-    )
+    shifts = detector.belief.shifts(library.at(library.sites[sites], diameters))
+    noise = rng.standard_normal(shifts.shape)
+    hits = library.clearance[sites] <= diameters / 2  # damage that reaches a gauge cannot be missed
+    for number, gain in enumerate(gains):
+        own = slice(number, None, _WINDOWS)
+        scores = detector.search.scores(gain, shifts[own] @ gain.T + noise[own], alarm.rate)
+        hits[own] |= scores > alarm.threshold
     edges = np.geomspace(low, high, _SIZES + 1)
     rates = (
         np.histogram(diameters, edges, weights=hits * 1.0)[0] / np.histogram(diameters, edges)[0]

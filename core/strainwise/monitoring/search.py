@@ -85,6 +85,10 @@ class Search:
             ]
         return result
 
+    def scores(self, gain: Floats, residuals: Floats, rate: float) -> Floats:
+        """The scores of many `residuals` (n, pairs) of evidence with one `gain`."""
+        return _scores(gain @ self.slopes, residuals, rate)
+
     def threshold(self, gain: Floats, rate: float, rng: np.random.Generator) -> float:
         """The score that healthy evidence with this `gain` exceeds at the `rate`.
 
@@ -101,7 +105,7 @@ class Search:
             * np.float32(_deviations(rate))
         )
         residuals[::2] += towards[rng.integers(len(towards), size=len(residuals[::2]))]
-        scores = _log_mean_exp(residuals @ moved - energy / 2) - _borderline(energy[None], rate)
+        scores = _scores(moved, residuals, rate)
         proposal = _log_mean_exp(residuals @ towards.T - np.sum(towards**2, axis=1) / 2)
         order = np.argsort(-scores)
         tail = np.cumsum(np.exp(np.log(2) - np.logaddexp(0, proposal[order]))) / _DRAWS
@@ -123,6 +127,11 @@ def _deviations(rate: float) -> float:
     """Roughly how far out a residual must lie to raise an alarm, given a search in many
     directions."""
     return float(-ndtri(rate / 8))
+
+
+def _scores(moved: Floats, residuals: Floats, rate: float) -> Floats:
+    energy = np.sum(moved**2, axis=0)
+    return _log_mean_exp(residuals @ moved - energy / 2) - _borderline(energy[None], rate)
 
 
 def _borderline(energy: Floats, rate: float) -> Floats:

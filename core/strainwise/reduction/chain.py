@@ -89,7 +89,7 @@ class Chain:
         The boundary is held, or given the `motions` (gauges, masters).
         """
         own = self.submodel.localise(LoadCase("", self.supports)).supports
-        cases = _as_cases(rows, Supports.on(self.masters) + own)
+        cases = as_cases(rows, Supports.on(self.masters) + own)
         if motions is not None:
             held = [Supports.on(self.masters, motion) + own for motion in motions]
             cases = [replace(case, supports=each) for case, each in zip(cases, held, strict=True)]
@@ -100,7 +100,7 @@ class Chain:
     def reciprocal_global(self, reciprocal: Reciprocal) -> Floats:
         """(gauges, global nodes, 6): the reading per global force, by way of the boundary."""
         return self.solve_global(
-            _as_cases(sparse.csr_array(reciprocal.influence) @ self.drive, self.supports)
+            as_cases(sparse.csr_array(reciprocal.influence) @ self.drive, self.supports)
         )
 
     def condensed(self) -> Condensed:
@@ -111,7 +111,7 @@ class Chain:
         return condense(basis.T @ (stiffness.matrix @ basis), driven)
 
 
-def _as_cases(rows: Sparse, supports: Supports) -> list[LoadCase]:
+def as_cases(rows: Sparse, supports: Supports) -> list[LoadCase]:
     rows = sparse.csr_array(rows)
     rows.eliminate_zeros()
     spans = zip(rows.indptr[:-1], rows.indptr[1:], strict=True)

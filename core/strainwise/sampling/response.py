@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, length, unit
+from ..arrays import Floats, Ints, dot, length, unit
 from ..gauges import Gauge, mount
 from ..mechanics.sensitivity import modulus_sensitivities
 from .sources import Fields, HealthySource, Instrumented
@@ -50,7 +50,10 @@ class LoadModes:
 def load_modes(source: HealthySource, rng: np.random.Generator) -> LoadModes:
     """Reduce a source of healthy states to its principal modes."""
     states = source.states(_STATES, rng)
-    left, sizes, _ = np.linalg.svd(states @ source.unit_readings, full_matrices=False)
+    readings = source.unit_readings
+    if readings.shape[1] > len(readings):  # many gauges tell no more than one per unit load
+        readings = np.linalg.qr(readings.T, "r").T
+    left, sizes, _ = np.linalg.svd(states @ readings, full_matrices=False)
     seen = left[:, : min(np.sum(sizes > 1e-7 * sizes[0]), _MOST_MODES)]
     mixing = rng.standard_normal((_STATES, _HIDDEN_MODES))
     hidden = (mixing - seen @ (seen.T @ mixing)) / np.sqrt(_HIDDEN_MODES)
@@ -66,6 +69,8 @@ class Response:
 
     Attributes
     ----------
+    positions
+        (gauges, most, 3). A gauge here may be a channel that pools up to `most` real ones.
     modes
         (gauges, modes).
     amplitudes
@@ -129,13 +134,15 @@ def healthy_response(
 ) -> Response:
     """Linearise the readings of the load modes in the as-built errors."""
     chain, mounted, local = part.chain, part.gauges, modes.local
-    readings = part.read(local).T
+    readings = replace(part, gauges=replace(mounted, pools=None)).read(local).T
     flat = local.displacements.reshape(len(modes.states), -1).T
     tensors = (mounted.tensor_rows @ flat).reshape(len(gauges), 3, -1)
     errors = [tolerances.gauge_factor * readings, np.radians(tolerances.angle) * tensors[:, 2]]
-    for axis in range(2):
-        moved = mount(chain.submodel.model, gauges, tolerances.position * mounted.axes[:, axis])
-        errors.append(moved.rows @ flat - tensors[:, 0])
+    members = mounted.pools.table if mounted.pools else np.arange(len(gauges))[:, None]
+    for slips in tolerances.position * _in_step(mounted.axes, members).swapaxes(0, 1):
+        errors.append(mount(chain.submodel.model, gauges, slips).rows @ flat - tensors[:, 0])
+    # The gauges of a channel share their errors, as the points of one stretch of fibre do.
+    pooled = mounted.pools.pooled if mounted.pools else np.asarray
     moduli = modulus_sensitivities(
         chain.submodel.model, part.local.displacements, local.displacements, local.temperature
     )
@@ -147,14 +154,21 @@ def healthy_response(
             moduli[key] = moduli.get(key, 0) + change
     return Response(
         mounted.names,
-        mounted.positions,
-        readings,
+        mounted.positions[members],
+        pooled(readings),
         modes.amplitudes,
-        np.stack(errors, axis=1),
+        pooled(np.stack(errors, axis=1)),
         tolerances.modulus * np.array(list(moduli.values())),
-        tolerances.model * np.linalg.norm(tensors * [[1], [1], [0.5]], axis=1),
+        tolerances.model * pooled(np.linalg.norm(tensors * [[1], [1], [0.5]], axis=1)),
         _other_loads(part),
     )
+
+
+def _in_step(axes: Floats, members: Ints) -> Floats:
+    """The axes (gauges, 2, 3) in the face, turned round where they oppose the channel's first."""
+    signs = np.ones(len(axes))
+    signs[members] = np.copysign(1, dot(axes[members, 0], axes[members[:, :1], 0]))
+    return signs[:, None, None] * axes[:, :2]
 
 
 def _other_loads(part: Instrumented) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -14,7 +14,10 @@ from ..arrays import Floats, Sparse
 from ..gauges import MICROSTRAIN, MountedGauges
 from ..model import LoadCase
 from ..reduction import Chain, Reciprocal
+from ..reduction.chain import as_cases
 from .envelope import Envelope
+
+_FIELDS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,31 @@ class Instrumented:
         )
         return outer + self.chain.submodel.spread.T @ inner
 
+    def _in_batches(self) -> Iterator[Instrumented]:
+        """A few of the gauges at a time, since the fields of thousands would fill the memory."""
+        if len(self.gauges.names) <= _FIELDS_AT_ONCE:
+            yield self
+            return
+        for start in range(0, len(self.gauges.names), _FIELDS_AT_ONCE):
+            rows = self.gauges.tensor_rows[3 * start : 3 * (start + _FIELDS_AT_ONCE)]
+            yield replace(self, gauges=replace(self.gauges, tensor_rows=rows))
+
+    @cached_property
+    def influence(self) -> Floats:
+        """(gauges, masters): the reading per motion of each master."""
+        return np.vstack([part.local.influence for part in self._in_batches()])
+
+    def under(self, forces: Sparse) -> Floats:
+        """The readings (cases, gauges) under `forces` (cases, 6 global nodes).
+
+        Very many gauges are read from a solve for each case, if those are fewer.
+        """
+        if len(self.gauges.names) <= max(forces.shape[0], _FIELDS_AT_ONCE):
+            return np.hstack([forces @ part.per_force for part in self._in_batches()])
+        starts = range(0, forces.shape[0], _FIELDS_AT_ONCE)
+        cases = (as_cases(forces[at : at + _FIELDS_AT_ONCE], self.chain.supports) for at in starts)
+        return np.vstack([self.gauges.read(self.chain.solve(some)[1]) for some in cases])
+
     def solve(self, cases: Sequence[LoadCase]) -> tuple[Fields, Fields]:
         """The global and the local fields of `cases`."""
         whole, local = self.chain.solve(cases)
@@ -70,7 +98,8 @@ class Instrumented:
         readings = self.gauges.read(local.displacements)
         if self.expansion:
             nearest = KDTree(self.chain.submodel.model.coordinates).query(self.gauges.positions)[1]
-            readings -= MICROSTRAIN * self.expansion * local.temperature[:, nearest]
+            rises, pools = local.temperature[:, nearest], self.gauges.pools
+            readings -= MICROSTRAIN * self.expansion * (rises @ pools.matrix.T if pools else rises)
         return readings
 
 
@@ -113,9 +142,8 @@ class EnvelopeSource:
     def unit_readings(self) -> Floats:
         parts = []
         if self.envelope.forces:
-            parts.append(
-                self.envelope.unit_forces(self.part.chain.model.node_count) @ self.part.per_force
-            )
+            forces = self.envelope.unit_forces(self.part.chain.model.node_count)
+            parts.append(self.part.under(forces))
         if self.envelope.scaled:
             parts.append(self.part.read(self._cases[1]))
         return np.vstack(parts)

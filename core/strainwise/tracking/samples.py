@@ -13,7 +13,6 @@ from .units import UnitLoads
 
 _STATES = 3000
 _REPEATS = 4  # places between two stations, and specimens, for each state
-_MANY_GAUGES = 250  # beyond these, the repeats would take too much memory
 _PRELOAD_LEVELS = np.array([-1, -0.4, 0, 0.15, 0.35, 0.6, 1, 1.5])
 _STEP = 1e-6
 
@@ -97,7 +96,7 @@ def simulate(units: UnitLoads, stresses: Floats, rng: np.random.Generator) -> Sa
     ]
     margins = units.survey.margins(units.preloaded(Sums.join(scaled)))
     curves = margins.isf.reshape(len(levels), 2, -1).T
-    rows = np.tile(np.arange(_STATES), _REPEATS if units.readings.shape[1] <= _MANY_GAUGES else 1)
+    rows = np.tile(np.arange(_STATES), _REPEATS)
     share = np.maximum(rng.uniform(-0.15, 0.5, (len(rows), 1)), 0)
     states = Sums(
         np.hstack([here.cases, there.cases])[rows],

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, groups, unit
 from ..errors import InputError
+from ..monitoring.points import ABSURD, Points
 from .estimator import Estimates, Estimator, Status
 from .fatigue import HotSpot
 from .fitting import fit_estimator
@@ -17,7 +18,6 @@ from .network import Network
 from .samples import Samples
 
 _MOST_GAUGE_SETS = 16
-_ABSURD = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Tracker:
     """The load estimator of a run, with the names of what it reads and gives.
 
     `Estimates.others` holds the `probes`, then the stress at the `spots`. With a `network`, the ISF
-    of complete readings is the paper's network's, and has no interval.
+    of complete readings is the paper's network's, and has no interval. With `points`, the
+    estimators read the channels of those.
     """
 
     gauges: tuple[str, ...]
@@ -36,6 +37,7 @@ class Tracker:
     estimator: Estimator
     read_samples: Callable[[], Samples]
     network: Network | None = None
+    points: Points | None = None
     _spares: dict[bytes, Estimator | None] = field(default_factory=dict)
 
     @cached_property
@@ -52,7 +54,8 @@ class Tracker:
             raise InputError(
                 f"Give readings of shape (rows, {len(self.gauges)}), not {readings.shape}."
             )
-        present = np.abs(readings) < _ABSURD
+        readings = self._channels(readings)
+        present = np.abs(readings) < ABSURD
         estimates = self.estimator.estimate(np.where(present, readings, 0))
         if self.network:
             none = np.full((2, len(readings)), np.nan)
@@ -68,6 +71,9 @@ class Tracker:
                 getattr(estimates, entry.name)[rows] = getattr(own, entry.name, blank)
         return estimates
 
+    def _channels(self, readings: Floats) -> Floats:
+        return self.points.pooled(readings)[0] if self.points else readings
+
     def _spare(self, working: Bools) -> Estimator | None:
         key = working.tobytes()
         if key not in self._spares and len(self._spares) < _MOST_GAUGE_SETS:
@@ -79,7 +85,8 @@ class Tracker:
 
     def critical_place(self, reading: Floats) -> str:
         """The element, ply and mode that fail first under the sample most like a reading."""
-        present = np.abs(reading) < _ABSURD
+        (reading,) = self._channels(reading[None])
+        present = np.abs(reading) < ABSURD
         likeness = unit(self.samples.readings[:, present]) @ reading[present]
         return self.samples.places[self.samples.critical[likeness.argmax()]]
 

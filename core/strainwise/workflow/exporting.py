@@ -14,10 +14,10 @@ from ..embedded.networks import Layers, add_networks, as_onnx
 from ..embedded.source import Bundle
 from ..errors import InputError
 from ..files import replacing
+from ..gauges.pooling import MOST_UNPOOLED
 from .tracking import load_tracker
 from .watching import StoredMonitor
 
-_MOST_DETECTOR_GAUGES = 64
 _NETWORK_VECTORS = 50
 
 
@@ -83,9 +83,9 @@ def _onnx_files(stored: StoredMonitor, output: Path) -> dict[Path, bytes]:
 
 def _c_bundle(stored: StoredMonitor) -> Bundle:
     run, bundle, typical = stored.folder, Bundle(stored.gauges), stored.facts["typical"]
-    if run.has("margin"):
+    if run.has("margin") and not stored.points:
         add_load_estimator(bundle, load_tracker(run.path))
-    if run.has("signatures") and 2 <= len(stored.gauges) <= _MOST_DETECTOR_GAUGES:
+    if run.has("signatures") and len(stored.gauges) > 1 and not stored.points:
         parts = {
             field.name: getattr(stored.detector, field.name) for field in fields(stored.detector)
         }
@@ -98,7 +98,7 @@ def _c_bundle(stored: StoredMonitor) -> Bundle:
     if not bundle.memory:
         raise InputError(
             f"The run in {run.path} has nothing for a device: the C detector takes 2 to "
-            f"{_MOST_DETECTOR_GAUGES} gauges, not {len(stored.gauges)}. Change the study's gauges."
+            f"{MOST_UNPOOLED} gauges, not {len(stored.gauges)}. Change the study's gauges."
         )
     return bundle
 

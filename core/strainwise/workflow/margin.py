@@ -59,10 +59,9 @@ def _build(strength: StrengthSetup, folder: RunFolder) -> dict[str, Any]:
     setup, rng = strength.setup, np.random.default_rng(0)
     units = solve_units(strength.problem)
     spots, stresses = strength.hot_spots(units)
-    samples, noise = (
-        simulate(units, stresses, rng),
-        float(np.hypot(setup.study.gauges.noise, setup.study.gauges.drift)),
-    )
+    samples, pools = simulate(units, stresses, rng), setup.channels.gauges.pools
+    shared = pools.table.shape[1] ** 0.5 if pools else 1  # a channel's gauges may drift together
+    noise = float(np.hypot(setup.study.gauges.noise, shared * setup.study.gauges.drift))
     with setup.at("[[loads]]"):
         estimator = fit_estimator(samples, noise, rng)
     folder.write_arrays("load-samples.npz", samples)

@@ -68,7 +68,7 @@ class Reduction:
     @cached_property
     def reciprocal_readings(self) -> Floats:
         """(eigenvectors, gauges), by reciprocity."""
-        return self.fit.vectors.T @ self.setup.part.local.influence.T
+        return self.fit.vectors.T @ self.setup.part.influence.T
 
     @cached_property
     def count(self) -> int:

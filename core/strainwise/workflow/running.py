@@ -13,7 +13,7 @@ from ..damage import Library, damage_library
 from ..errors import InputError
 from ..mechanics import Sheet
 from ..model import kinematics
-from ..monitoring import Detector, Noise, Settings
+from ..monitoring import Detector, Noise, Points, Settings
 from ..monitoring.qualification import qualify, with_ideal_baseline
 from ..progress import doing
 from ..sampling import (
@@ -33,8 +33,7 @@ from .margin import margin_stage
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
 from .training import MAX_IN_MEMORY, damage_chunks, save_table, synthetic_chunks, train_classifier
-
-MAX_DETECTOR_GAUGES = 256
+from .watching import POINTS
 
 
 def run(
@@ -93,11 +92,6 @@ class _Stages:
                 f"{setup.path}: [training] healthy: the study has no [[loads]]. Add some."
             )
         count = len(setup.part.gauges.names)
-        if self._likelihood and count > MAX_DETECTOR_GAUGES:
-            raise InputError(
-                f"{setup.path}: the likelihood detector takes up to {MAX_DETECTOR_GAUGES} "
-                f"gauges, not {count}. Use fewer."
-            )
         whole = study.training.format == "npz" or self._classifier
         if (
             whole
@@ -256,11 +250,16 @@ class _Stages:
         setup = self.setup
         modes = load_modes(self._loads, np.random.default_rng(0))
         folder.write_arrays(
-            "response.npz", healthy_response(setup.part, setup.gauges, modes, setup.tolerances)
+            "response.npz", healthy_response(setup.channels, setup.gauges, modes, setup.tolerances)
         )
         with setup.at("[damage]"):
             library = damage_library(
-                setup.part, setup.gauges, modes.local, setup.search, setup.damage, setup.diameters
+                setup.channels,
+                setup.gauges,
+                modes.local,
+                setup.search,
+                setup.damage,
+                setup.diameters,
             )
             if not library.possible.any():
                 raise InputError(
@@ -323,6 +322,8 @@ class _Stages:
     def _monitor(self, folder: RunFolder) -> dict[str, Any]:
         study, mounted = self.setup.study, self.setup.part.gauges
         healthy = Sampler(self._loads, SyntheticDamage()).healthy(2000, np.random.default_rng(0))
+        if pools := self.setup.channels.gauges.pools:
+            folder.write_arrays(POINTS, Points.of(mounted.names, pools, healthy, self._settings))
         folder.write_json(
             "monitor.json",
             {
@@ -332,6 +333,7 @@ class _Stages:
                     mounted.names,
                     np.round(mounted.positions / study.model.millimetre, 2).tolist(),
                     np.round(mounted.axes, 3).tolist(),
+                    pools and pools.channel.tolist(),
                 ),
                 "length_unit": study.model.length_unit,
                 "typical": float(np.sqrt(np.mean(healthy**2))),

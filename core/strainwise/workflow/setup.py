@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Ints, unit
 from ..damage import DamageType, gauged_faces
 from ..errors import InputError
-from ..gauges import Gauge, grid, mount, rosette
+from ..gauges import Gauge, Pools, grid, mount, rosette
 from ..measurements import read_gauge_table
 from ..model import BOTTOM, Faces, LoadCase, Model, Pressure, Supports, read_model
 from ..reduction import Chain, Submodel, attach, cut, elements_in_box
@@ -177,6 +177,13 @@ class Setup:
             return Instrumented(
                 self.chain, mount(model, gauges), self.study.gauges.expansion or 0.0
             )
+
+    @cached_property
+    def channels(self) -> Instrumented:
+        """The part as the detector and the load estimator read it: many gauges are pooled."""
+        mounted = self.part.gauges
+        pools = Pools.of(mounted.positions, mounted.axes)
+        return replace(self.part, gauges=mounted.pooled(pools)) if pools else self.part
 
     @cached_property
     def envelope(self) -> Envelope | None:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.signal import lfilter
 
-from ..arrays import Floats, across
+from ..arrays import Floats, across, length
 from ..damage import Library, force_response, reading_changes, remesh
 from ..errors import InputError
-from ..gauges import Gauge
+from ..gauges import Gauge, mount
+from ..gauges.pooling import MOST_UNPOOLED
 from ..model import Material
 from ..monitoring import Noise
+from ..reduction import Submodel
 from ..sampling import Envelope, EnvelopeSource, ScaledCase
 from .setup import Setup
 
+_MOST_MODES = 32
 _DRIFT_ROWS = 300  # over which the simulated drift loses its memory
 
 
@@ -73,6 +77,8 @@ class Specimen:
         """What the study's kind of damage, really meshed, adds to `healthy`."""
         setup, envelope, parts = self.setup, self.envelope, []
         meshes = remesh(setup.part, setup.search, setup.damage, centre, diameter)
+        if len(setup.gauges) > MOST_UNPOOLED:
+            return self.gains * self._change_of_many(meshes, centre, diameter)
         if envelope.forces:
             intact, damaged = (force_response(setup.part, setup.gauges, mesh) for mesh in meshes)
             parts.append(envelope.unit_forces(setup.model.node_count) @ (damaged - intact))
@@ -80,6 +86,27 @@ class Specimen:
             whole = setup.chain.solve_global(envelope.cases)
             parts.append(reading_changes(setup.part, setup.gauges, meshes, envelope.cases, whole))
         return self.gains * np.vstack(parts)
+
+    def _change_of_many(
+        self, meshes: tuple[Submodel, Submodel], centre: Floats, diameter: float
+    ) -> Floats:
+        """By a solve for each load mode that so many gauges see. Those in a hole read NaN."""
+        setup, envelope, model = self.setup, self.envelope, self.setup.submodel.model
+        left, sizes, _ = np.linalg.svd(self.healthy[: -len(envelope.scaled) or None], False)
+        modes = left[:, sizes > 1e-7 * sizes[:1]][:, :_MOST_MODES]
+        cases = envelope.force_cases(modes.T, setup.model.node_count) + envelope.cases
+        clear = np.ones(len(setup.gauges), dtype=bool)
+        if setup.damage.kind.endswith("hole"):
+            reach = diameter / 2 + np.array([max(g.length, g.width) / 2 for g in setup.gauges])
+            offsets, normals = setup.part.gauges.positions - centre, setup.part.gauges.axes[:, 2]
+            through = setup.damage.kind == "through-hole"
+            clear = length(across(offsets, normals) if through else offsets) > reach
+        gauges = list(compress(setup.gauges, clear))
+        part = replace(setup.part, gauges=mount(model, gauges))
+        changes = np.full((len(cases), len(clear)), np.nan)
+        whole = setup.chain.solve_global(cases)
+        changes[:, clear] = reading_changes(part, gauges, meshes, cases, whole)
+        return np.vstack([modes @ changes[: modes.shape[1]], changes[modes.shape[1] :]])
 
     def record(self, unit_readings: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Readings (count, gauges) under Latin-hypercube loads, with noise and drift."""

@@ -123,7 +123,7 @@ class StrengthSetup:
         with setup.at("[strength] preload"):
             preload = setup.model.step(self.table.preload) if self.table.preload else None
         return LoadProblem(
-            setup.part,
+            setup.channels,
             envelope,
             setup.gauges,
             setup.tolerances,

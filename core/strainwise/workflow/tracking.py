@@ -88,6 +88,7 @@ def load_tracker(folder: str | Path, estimator: str = "physics") -> Tracker:
         run.read("load-estimator.npz", Estimator),
         lambda: run.read("load-samples.npz", Samples),
         run.read("load-network.npz", Network) if paper else None,
+        stored.points,
     )
 
 
@@ -166,7 +167,7 @@ def _pieces(
 ) -> Iterator[tuple[Floats, Floats | None]]:
     """Chunks that are small enough to stay in the processor's cache."""
     for readings, times in chunks:
-        size = max(_VALUES_AT_ONCE // readings.shape[1], 1000)
+        size = max(_VALUES_AT_ONCE // readings.shape[1], 200)
         for start in range(0, len(readings), size):
             yield (
                 readings[start : start + size],

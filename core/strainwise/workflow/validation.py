@@ -91,7 +91,7 @@ def validate(
     sites = (
         stored.folder.read("signatures.npz", Library)
         if stored.folder.has("signatures")
-        else search_sites(setup.part, setup.gauges, setup.search, setup.diameters)
+        else search_sites(setup.channels, setup.gauges, setup.search, setup.diameters)
     )
     if at is not None and (away := length(sites.sites - np.array(at)).min()) > sizes[-1]:
         raise InputError(
@@ -133,20 +133,25 @@ def _unchanged_setup(stored: StoredMonitor, solver: str | Solver | None) -> Setu
 def _scores(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:
     size, scores = stored.settings.window, {}
     if stored.folder.has("signatures"):
-        detectors = {
-            id(c): replace(stored.uncalibrated, baseline=Windows.of(c.baseline, 20))
-            for c in campaigns
-        }
-        scores["likelihood"] = figures(
-            campaigns,
-            lambda c, readings: LikelihoodJudge(detectors[id(c)])(Windows.of(readings, size)),
-        )
+        judges = {id(c): calibrated_judge(stored, c.baseline) for c in campaigns}
+        scores["likelihood"] = figures(campaigns, lambda c, readings: judges[id(c)](readings))
     if stored.folder.has("classifier"):
         judge = ClassifierJudge(stored.network, stored.gauges)
         scores["classifier"] = figures(
             campaigns, lambda _, readings: judge(Windows.of(readings, size))
         ) | _sweep(stored, campaigns)
     return scores
+
+
+def calibrated_judge(stored: StoredMonitor, baseline: Floats) -> Callable[[Floats], list[Verdict]]:
+    """From readings with a load in each row to their verdicts, after such a `baseline`."""
+    points = stored.points and stored.points.calibrated(baseline)
+
+    def windows(readings: Floats, size: int) -> Windows:
+        return Windows.of(points.pooled(readings)[0] if points else readings, size)
+
+    detector = replace(stored.uncalibrated, baseline=windows(baseline, 20))
+    return lambda readings: LikelihoodJudge(detector)(windows(readings, stored.settings.window))
 
 
 def figures(

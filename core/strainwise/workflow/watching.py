@@ -23,6 +23,8 @@ from ..monitoring import (
     LikelihoodJudge,
     Monitor,
     Noise,
+    Points,
+    PooledMonitor,
     Settings,
     States,
     Verdict,
@@ -34,9 +36,11 @@ from ..sampling import Response, Tolerances
 from .folder import FORMAT, RunFolder, as_arrays, from_arrays
 
 CALIBRATION = "calibration.npz"
+POINTS = "points.npz"
 _EARLIER = "earlier-calibrations"
 _BASELINE_WINDOW = 20
 _MOST_BASELINE_WINDOWS = 5000
+_MOST_BASELINE_VALUES = 8_000_000  # from which each of many gauges learns its own error
 _RECALIBRATE = "Calibrate again, or go back with `strainwise calibrate --restore`."
 
 
@@ -82,10 +86,20 @@ class StoredMonitor:
         )
 
     @cached_property
+    def points(self) -> Points | None:
+        """How the gauges are pooled, if they are, before any calibration."""
+        pooled = POINTS in self.folder.manifest["stages"]["monitor"]["files"]
+        return self.folder.read(POINTS, Points) if pooled else None
+
+    @property
     def detector(self) -> Detector:
         """The likelihood detector, calibrated if the folder has a calibration."""
+        return self._calibrated[0]
+
+    @cached_property
+    def _calibrated(self) -> tuple[Detector, Points | None]:
         if not (self.folder.path / CALIBRATION).exists():
-            return self.uncalibrated
+            return self.uncalibrated, self.points
         arrays = self.folder.read_arrays(CALIBRATION, _RECALIBRATE)
         if arrays.pop("layout") != self.facts["layout"]:
             raise InputError(
@@ -93,7 +107,10 @@ class StoredMonitor:
                 f"{_RECALIBRATE}"
             )
         bounds, measured = arrays.pop("bounds"), float(arrays.pop("noise"))
-        return calibrated(self.uncalibrated, Windows(from_arrays(States, arrays), bounds), measured)
+        own = {key[7:]: arrays.pop(key) for key in list(arrays) if key.startswith("points/")}
+        baseline = Windows(from_arrays(States, arrays), bounds)
+        points = from_arrays(Points, own) if own else None
+        return calibrated(self.uncalibrated, baseline, measured), points
 
     @cached_property
     def network(self) -> Network:
@@ -109,6 +126,10 @@ class StoredMonitor:
         kind = (detector or self.facts["detector"]).lower()
         if kind not in ("likelihood", "classifier"):
             raise InputError(f"There is no detector '{detector}'. Choose likelihood or classifier.")
+        if kind == "likelihood" and self.points:
+            own, points = self._calibrated
+            assert points
+            return PooledMonitor(points, own.response.typical, self.settings, LikelihoodJudge(own))
         judge = (
             LikelihoodJudge(self.detector)
             if kind == "likelihood"
@@ -162,7 +183,11 @@ def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None
     They replace any earlier calibration, which `restore_calibration` brings back.
     """
     stored = StoredMonitor.open(folder)
-    detector, baseline = stored.uncalibrated, _baseline(stored, readings, unit)
+    if not readings:
+        raise InputError("Give at least one file of healthy readings.")
+    detector = stored.uncalibrated
+    points = stored.points and stored.points.calibrated(_some_rows(stored, readings, unit))
+    baseline = _baseline(stored, readings, unit, points)
     try:
         check = check_baseline(detector, baseline)
     except InputError as error:
@@ -178,6 +203,8 @@ def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None
             "layout": stored.facts["layout"],
             "format": FORMAT,
         }
+        if points:
+            extras |= {f"points/{key}": array for key, array in as_arrays(points).items()}
         np.savez(temporary, **as_arrays(baseline.states), **extras)
         if path.exists():
             earlier = path.with_name(_EARLIER)
@@ -186,20 +213,37 @@ def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None
     return check
 
 
-def _baseline(stored: StoredMonitor, files: Sequence[str | Path], unit: str | None) -> Windows:
+def _some_rows(stored: StoredMonitor, files: Sequence[str | Path], unit: str | None) -> Floats:
+    """An even sample of the rows of all files."""
+    if "-" in files:
+        raise InputError("The baseline of pooled gauges is read twice. Give a file, not a pipe.")
+    rows, stride, seen = np.empty((0, len(stored.gauges))), 1, 0
+    for file in files:
+        for readings, _ in stored.chunks(file, unit):
+            rows, seen = np.vstack([rows, readings[-seen % stride :: stride]]), seen + len(readings)
+            while rows.size > _MOST_BASELINE_VALUES:
+                rows, stride = rows[::2], 2 * stride
+    return rows
+
+
+def _baseline(
+    stored: StoredMonitor, files: Sequence[str | Path], unit: str | None, points: Points | None
+) -> Windows:
     """The windows of all files. Of very many, an even sample is kept."""
-    if not files:
-        raise InputError("Give at least one file of healthy readings.")
+    response = stored.uncalibrated.response
     settings, parts, stride, seen = stored.settings, [], 1, 0
     for file in files:
         windower = Windower(
-            len(stored.gauges),
+            len(response.names),
             _BASELINE_WINDOW,
             settings.noise.noise,
-            stored.facts["typical"],
+            response.typical if points else stored.facts["typical"],
             settings.duration,
         )
-        for windows in windower.cut(stored.chunks(file, unit)):
+        chunks = stored.chunks(file, unit)
+        if points:
+            chunks = ((points.pooled(readings)[0], times) for readings, times in chunks)
+        for windows in windower.cut(chunks):
             parts.append(
                 windows.select(np.flatnonzero((seen + np.arange(len(windows))) % stride == 0))
             )
