@@ -108,10 +108,11 @@ def reading_changes(
     for submodel in meshes:
         chain = replace(part.chain, submodel=submodel)
         local = chain.respond(chain.at_masters(displacements), cases)
-        reactions.append(np.array([forces[: len(chain.masters)] for forces in local.reactions]))
+        held = np.array([forces[: len(chain.masters)] for forces in local.reactions])
+        reactions.append(sparse.csr_array(held) @ chain.drive)
         readings.append(mount(submodel.model, gauges).read(local.displacements))
-    chain, forces = part.chain, sparse.csr_array(reactions[0] - reactions[1])
-    answer = chain.at_masters(chain.solve_global(as_cases(forces @ chain.drive, chain.supports)))
+    chain, forces = part.chain, reactions[0] - reactions[1]
+    answer = chain.at_masters(chain.solve_global(as_cases(forces, chain.supports)))
     return readings[1] - readings[0] + part.gauges.read(chain.solve_local(answer))
 
 

@@ -10,21 +10,37 @@ from ..arrays import Floats
 from ..sampling import Response
 from .evidence import Evidence
 from .frame import Frame
+from .roots import inverse_roots
 
 
 @dataclass(frozen=True, eq=False)
 class Whitened:
     """Evidence as a `residual` (n, pairs) that is standard normal for a healthy part.
 
-    A shift s of the slopes moves it by ``gain @ s``.
+    A shift s of the slopes moves it by ``gain @ s``. It is the `difference` of the slopes from the
+    belief's, which has the `covariance`.
     """
 
+    difference: Floats
+    covariance: Floats
     gain: Floats
     residual: Floats
-    log_determinant: Floats
+
+    @classmethod
+    def of(cls, difference: Floats, covariance: Floats) -> Whitened:
+        gain = inverse_roots(covariance)
+        return cls(difference, covariance, gain, (gain @ difference[..., None])[..., 0])
 
     def __getitem__(self, which: slice) -> Whitened:
-        return Whitened(self.gain[which], self.residual[which], self.log_determinant[which])
+        return Whitened(*(array[which] for array in vars(self).values()))
+
+    def widened(self, extra: Floats) -> Whitened:
+        """With the further covariance `extra`. One entry may be given several."""
+        return Whitened.of(self.difference, self.covariance + extra)
+
+    @property
+    def log_determinant(self) -> Floats:
+        return -2 * np.log(np.diagonal(self.gain, axis1=1, axis2=2)).sum(axis=1)
 
     @property
     def misfit(self) -> Floats:
@@ -62,28 +78,21 @@ class Belief:
         It also moves the strong components, and with them meets the uncertain slopes on those.
         """
         frame = self.frame
-        component, regressor = frame.pairs
-        table = np.zeros(frame.used.shape)
-        table[frame.used] = shift
-        carry = (table[: frame.strong] / frame.sizes[: frame.strong, None]).T
-        mixing = (component[:, None] == component) * carry[regressor[:, None], regressor]
+        regressor = frame.pairs[1]
+        carry = (frame.table(shift)[: frame.strong] / frame.sizes[: frame.strong, None]).T
+        mixing, (first, second) = np.zeros((len(shift), len(shift))), frame.related
+        mixing[first, second] = carry[regressor[first], regressor[second]]
         return mixing @ self.covariance @ mixing.T
 
-    def whiten(self, evidence: Evidence, extra: Floats | float = 0.0) -> Whitened:
-        """Compare evidence with this belief, widened by the covariance `extra`."""
+    def whiten(self, evidence: Evidence) -> Whitened:
+        """Compare evidence with this belief."""
         frame = self.frame
-        information, score = evidence.normal_equations(frame)
-        identity = np.eye(len(self.mean))
-        root = np.linalg.cholesky(information * (1 + 1e-12 * identity) + 1e-9 * identity)
-        observed = np.linalg.solve(root, (score - information @ self.mean)[..., None])
+        difference, covariance = evidence.estimate(frame, self.mean)
         component, regressor = frame.pairs
         weak = frame.sizes[component] ** 2 / np.where(regressor == 0, 1, frame.strong)
-        covariance = self.covariance + evidence.coherence[:, None, None] * np.diag(weak) + extra
-        upper = root.swapaxes(1, 2)
-        spread = np.linalg.cholesky(identity + upper @ covariance @ root)
-        solved = np.linalg.solve(spread, np.concatenate([upper, observed], axis=2))
-        diagonal = np.diagonal(spread, axis1=1, axis2=2)
-        return Whitened(solved[..., :-1], solved[..., -1], 2 * np.log(diagonal).sum(axis=1))
+        covariance += self.covariance
+        np.einsum("npp->np", covariance)[:] += evidence.coherence[:, None] * weak
+        return Whitened.of(difference, covariance)
 
     def updated(self, response: Response, evidence: Evidence) -> Belief:
         """The belief after healthy evidence. It narrows only where the loads have varied."""

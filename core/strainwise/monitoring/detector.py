@@ -24,7 +24,7 @@ from .windows import Windows
 RECORD_SHARE = 0.8  # of the false alarms of a record; the rest is for damage that comes late
 _LEAST_LOAD = 0.08  # of the envelope's root-mean-square
 _FAULT_ODDS = 0.1  # of a failing gauge against damage
-_SUBSETS_KEPT = 32
+_SUBSET_BYTES = 600_000_000  # for the signatures of detectors that lack some gauges
 _JUMP = 8.0  # standard deviations
 _OTHER_LOAD_ODDS = {False: 0.1, True: 100.0}  # against damage; by whether the load looks outside
 _MISFIT_RATE = 1e-4
@@ -68,7 +68,9 @@ class Detector:
         if working.all():
             return self
         if (key := working.tobytes()) not in self._subsets:
-            if len(self._subsets) >= _SUBSETS_KEPT:
+            if len(self._subsets) >= np.clip(
+                _SUBSET_BYTES // self.library.signatures.nbytes, 2, 32
+            ):
                 del self._subsets[next(iter(self._subsets))]
             gauges = np.flatnonzero(working)
             parts = self.response.take(gauges), self.library.take(gauges), self.settings
@@ -189,30 +191,28 @@ class Detector:
         unexplained = (evidence.scatter > _scatter_limit(evidence.freedom)) | (
             whitened.misfit > self._misfit_limit
         )
-        jumped = self._jumped(evidence)
-        verdicts = []
-        for i, (score, size, factor) in enumerate(
-            zip(weighed.score.tolist(), smallest.tolist(), weighed.factor.tolist(), strict=True)
-        ):
-            verdict = Verdict(
-                0,
-                "healthy",
-                smallest_detectable=size,
-                evidence=score,
-                threshold=alarm.threshold,
-                log_bayes_factor=factor,
-            )
+        jumped, alarmed = self._jumped(evidence), (weighed.score > alarm.threshold) | unexplained
+        healthy = Verdict(0, "healthy", threshold=alarm.threshold)
+        figures = zip(
+            weighed.score.tolist(), smallest.tolist(), weighed.factor.tolist(), strict=True
+        )
+        verdicts = [
+            healthy.but(smallest_detectable=size, evidence=score, log_bayes_factor=factor)
+            for score, size, factor in figures
+        ]
+        doubtful = outside | (smallest > self.library.diameters[-1])
+        for i in np.flatnonzero((load < _LEAST_LOAD) | (jumped >= 0) | alarmed | doubtful):
             if load[i] < _LEAST_LOAD:
-                verdict = _undecided(verdict, LOAD_TOO_LOW)
+                verdicts[i] = _undecided(verdicts[i], LOAD_TOO_LOW)
             elif jumped[i] >= 0:
-                verdict = self._blamed(verdict, jumped[i])
-            elif score > alarm.threshold or unexplained[i]:
-                verdict = self._explained(
-                    verdict, evidence[i : i + 1], whitened[i : i + 1], bool(outside[i])
+                verdicts[i] = self._blamed(verdicts[i], jumped[i])
+            elif alarmed[i]:
+                verdicts[i] = self._explained(
+                    verdicts[i], evidence[i : i + 1], whitened[i : i + 1], bool(outside[i])
                 )
-            elif outside[i] or size > self.library.diameters[-1]:
-                verdict = _undecided(verdict, OUTSIDE_ENVELOPE if outside[i] else LOAD_TOO_LOW)
-            verdicts.append(verdict)
+            else:
+                reason = OUTSIDE_ENVELOPE if outside[i] else LOAD_TOO_LOW
+                verdicts[i] = _undecided(verdicts[i], reason)
         return verdicts
 
     @cached_property
@@ -220,9 +220,7 @@ class Detector:
         return float(chdtri(len(self.prior.mean), _MISFIT_RATE))
 
     def _blamed(self, verdict: Verdict, gauge: int) -> Verdict:
-        return replace(
-            _undecided(verdict, UNEXPLAINED), faulty_gauges=(self.response.names[gauge],)
-        )
+        return _undecided(verdict, UNEXPLAINED).but(faulty_gauges=(self.response.names[gauge],))
 
     def _jumped(self, evidence: Evidence) -> Ints:
         """The gauge whose zero alone has moved by far more than it may drift, or -1."""
@@ -255,9 +253,9 @@ class Detector:
         self, verdict: Verdict, evidence: Evidence, whitened: Whitened, outside: bool
     ) -> Verdict:
         """Damage, unless a healthy part or a failing gauge fits better, or nothing fits."""
-        finding, misfit = self.locator.find(evidence), whitened.misfit[0]
-        loads = self.rivals.other_loads(evidence, whitened) + np.log(_OTHER_LOAD_ODDS[outside])
-        gauge, fault = self.rivals.gain_fault(evidence, whitened)
+        finding, misfit = self.locator.find(whitened, evidence.coherence[0]), whitened.misfit[0]
+        loads = self.rivals.other_loads(whitened) + np.log(_OTHER_LOAD_ODDS[outside])
+        gauge, fault = self.rivals.gain_fault(whitened)
         scatter = evidence.scatter[0] - _scatter_limit(evidence.freedom[0])
         if (
             fault + np.log(_FAULT_ODDS)
@@ -275,8 +273,7 @@ class Detector:
             or verdict.evidence <= verdict.threshold
         ):
             return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
-        return replace(
-            verdict,
+        return verdict.but(
             state="damaged",
             location=tuple(finding.location.tolist()),
             location_radius=finding.radius,
@@ -287,7 +284,7 @@ class Detector:
 
 
 def _undecided(verdict: Verdict, reason: str) -> Verdict:
-    return replace(verdict, state="undecided", reason=reason)
+    return verdict.but(state="undecided", reason=reason)
 
 
 def _scatter_limit(freedom: Floats) -> Floats:

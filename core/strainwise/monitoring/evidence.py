@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtri
 
 from ..arrays import Floats, Ints
 from .frame import Frame
+from .roots import inverse_roots
 from .windows import States
 
 _DRIFT_ROWS = 200
@@ -51,7 +53,7 @@ class Evidence:
         return len(self.windows)
 
     def _arrays(self) -> list[Floats]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [getattr(self, name) for name in _FIELDS]
 
     def __getitem__(self, which: Ints | slice) -> Evidence:
         return Evidence(*(array[which] for array in self._arrays()))
@@ -82,7 +84,7 @@ class Evidence:
         """How much noisier than stated the readings are, as a variance; at least one."""
         return np.maximum((self.scatter + _SCATTER_PRIOR) / (self.freedom + _SCATTER_PRIOR), 1)
 
-    @property
+    @cached_property
     def coherence(self) -> Floats:
         """From 0 for loads as varied as the envelope's, to 1 for a ramp or hold of one load.
 
@@ -112,10 +114,11 @@ class Evidence:
             reach * load, axis=2
         )
 
-    def normal_equations(self, frame: Frame) -> tuple[Floats, Floats]:
-        """The information (n, pairs, pairs) and score (n, pairs) on the slopes.
+    def estimate(self, frame: Frame, expected: Floats) -> tuple[Floats, Floats]:
+        """How far the slopes (n, pairs) lie from the `expected`, and the covariance of that.
 
-        A mean that contradicts the contrasts is left out.
+        A mean that contradicts the contrasts is left out. Slopes that the loads do not show get a
+        vast variance.
         """
         offsets, variances = self.offsets(frame)
         sound = np.sum(offsets**2 / variances, axis=1) <= chdtri(
@@ -131,11 +134,19 @@ class Evidence:
             + weight[..., None] * self.mean_load[..., None, :]
         )
         score = self.score / inflation + weight * self.mean[..., None]
-        component, regressor = frame.pairs
-        same = component[:, None] == component
-        return information[:, component[:, None], regressor[:, None], regressor] * same, score[
-            :, frame.used
-        ]
+        score -= (information @ frame.table(expected)[..., None])[..., 0]
+        identity = np.eye(frame.strong)
+        roots = inverse_roots(information * (1 + 1e-12 * identity) + 1e-9 * identity)
+        inverse = roots.swapaxes(2, 3)
+        difference = (inverse @ (roots @ score[..., None]))[:, frame.used, 0]
+        (component, regressor), (first, second) = frame.pairs, frame.related
+        covariance = np.zeros((len(self), len(component), len(component)))
+        blocks = (inverse @ roots)[:, component[first], regressor[first], regressor[second]]
+        covariance[:, first, second] = blocks
+        return difference, covariance
+
+
+_FIELDS = [field.name for field in fields(Evidence)]
 
 
 def gather(frame: Frame, states: States, members: Ints) -> Evidence:

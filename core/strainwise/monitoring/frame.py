@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from .roots import inverse_roots
 
 _STRONG = 5.0  # times the noise: a component above this measures the load
 _MOST_STRONG = 8
@@ -60,6 +61,18 @@ class Frame:
         component, regressor = np.nonzero(self.used)
         return component, regressor
 
+    @cached_property
+    def related(self) -> tuple[Ints, Ints]:
+        """Each two slopes that belong to the same component."""
+        first, second = np.nonzero(self.pairs[0][:, None] == self.pairs[0])
+        return first, second
+
+    def table(self, slopes: Floats) -> Floats:
+        """Slopes (pairs,) as (gauges, strong)."""
+        table = np.zeros(self.used.shape)
+        table[self.used] = slopes
+        return table
+
     def loads(self, readings: Floats) -> Floats:
         """The strong components (..., strong), scaled to a mean square of one in the envelope."""
         return readings @ self.axes[:, : self.strong] / self.sizes[: self.strong]
@@ -72,7 +85,7 @@ class Frame:
         strong = moments[..., :count, :] + (self.noise.noise**2 + self.noise.drift**2) * np.eye(
             count
         )
-        inverse = np.linalg.inv(np.linalg.cholesky(strong))
+        inverse = inverse_roots(strong)
         slopes = moments @ inverse.swapaxes(-1, -2) @ inverse
         slopes[..., :count, :] = -inverse / np.diagonal(inverse, axis1=-2, axis2=-1)[..., None]
         return (slopes * self.sizes[:count])[..., self.used]
@@ -82,4 +95,4 @@ class Frame:
         covariance `gauges`, independently for each regressor with the weight in `regressors`."""
         component, regressor = self.pairs
         weights = (regressor[:, None] == regressor) * regressors[regressor]
-        return (self.axes.T @ gauges @ self.axes)[np.ix_(component, component)] * weights
+        return (self.axes.T @ gauges @ self.axes)[component][:, component] * weights

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -46,7 +45,7 @@ class LikelihoodJudge:
                     if verdict.faulty_gauges:
                         faulty[index] |= np.isin(names, verdict.faulty_gauges)
                         continue
-                    verdicts[index] = replace(verdict, faulty_gauges=lost) if lost else verdict
+                    verdicts[index] = verdict.but(faulty_gauges=lost) if lost else verdict
                     kept += [place] * (verdict.reason in (None, LOAD_TOO_LOW))
                 if evidence and kept:
                     usable.setdefault(working.tobytes(), []).append(
@@ -65,7 +64,7 @@ class LikelihoodJudge:
         for index, verdict in enumerate(verdicts):
             if verdict.reason in (UNEXPLAINED, OUTSIDE_ENVELOPE) and not verdict.faulty_gauges:
                 blamed = detector.scattering(windows.select(np.array([index])))
-                verdicts[index] = replace(verdict, faulty_gauges=blamed)
+                verdicts[index] = verdict.but(faulty_gauges=blamed)
         return verdicts, evidence
 
     def _with_record(
@@ -75,7 +74,8 @@ class LikelihoodJudge:
         after: dict[int, Verdict] = {}
         for key, parts in usable.items():
             if key not in self._records:
-                self._records[key] = Record(self._whole.subset(np.frombuffer(key, dtype=bool)))
+                working = np.frombuffer(key, dtype=bool)
+                self._records[key] = Record(partial(self._whole.subset, working))
             indices = joined(which for which, _ in parts)
             evidence = Evidence.join([part for _, part in parts])[np.argsort(indices)]
             order = np.sort(indices).tolist()
@@ -90,7 +90,7 @@ class LikelihoodJudge:
             ):
                 self._record = latest
             result.append(
-                replace(verdict, record=self._record or Verdict(0, "undecided", verdict.reason))
+                verdict.but(record=self._record or Verdict(0, "undecided", verdict.reason))
             )
         return result
 

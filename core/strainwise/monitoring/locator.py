@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import ndtri
 
-from ..arrays import Floats, Ints, length
+from ..arrays import Floats, Ints, dot, length
 from ..damage import Library
 from ..sampling import Response, Tolerances
 from .belief import Belief, Whitened
-from .evidence import Evidence
 
 CONFIDENCE = 0.9
 _SIGNATURE_ERROR = 0.03  # of the reanalysis, against remeshed damage
 _NORMAL = ndtri((np.arange(21) + 0.5) / 21)
 _EVENLY = (np.arange(400) + 0.5) / 400
-_SAMPLE = 5  # the first fit takes every fifth hypothesis
+_SAMPLE = 1500  # hypotheses among which the best is taken for the signature's error
+_LEAST_SCOUTS = 30  # around which all hypotheses are fitted
+_SCOUT_MARGIN = 12.0  # in log probability: so are those within this of the best
 _BEYOND = (0.4, 4.0)  # areas below the smallest and above the largest that are still fitted
 
 
@@ -61,8 +63,31 @@ class _Fit:
 
 
 @dataclass(frozen=True, eq=False)
+class _Hypotheses:
+    """`slopes` (hypotheses, pairs), the least and greatest factor on each area, and log priors."""
+
+    slopes: Floats
+    low: Floats
+    high: Floats
+    prior: Floats
+
+    def __getitem__(self, which: Ints) -> _Hypotheses:
+        return _Hypotheses(*(array.take(which, axis=0) for array in vars(self).values()))
+
+    def fit(self, whitened: Whitened) -> _Fit:
+        moved = whitened.gain[0].astype(np.float32) @ self.slopes.T
+        energy = np.einsum("ph,ph->h", moved, moved) + np.float32(1e-20)
+        pull = whitened.residual[0].astype(np.float32) @ moved
+        factors = np.minimum(np.maximum(pull / energy, self.low), self.high)
+        gains = factors * (pull - factors * energy / 2)
+        width = np.log(self.high / self.low) / math.sqrt(2 * math.pi)
+        deviations = np.minimum(1 / (np.sqrt(energy) * factors), width)
+        return _Fit(gains + self.prior + np.log(deviations / width), factors, deviations, gains)
+
+
+@dataclass(frozen=True, eq=False)
 class Locator:
-    """Fits every site and size of the library."""
+    """Scouts the library's sites, and fits every site and size where damage may be."""
 
     belief: Belief
     response: Response
@@ -75,37 +100,54 @@ class Locator:
         return sizes, sites
 
     @cached_property
-    def _slopes(self) -> Floats:
+    def _all(self) -> _Hypotheses:
         parts = zip(self.library.signatures, self.library.possible, strict=True)
-        return np.hstack(
-            [self.belief.shifts(part[possible]).T.astype(np.float32) for part, possible in parts]
-        )
-
-    @cached_property
-    def _ranges(self) -> tuple[Floats, Floats, Floats]:
-        """The least and greatest factor on each hypothesis's area, and its log prior."""
+        slopes = [self.belief.shifts(part[possible]).astype(np.float32) for part, possible in parts]
         diameters, (sizes, sites) = self.library.diameters, self._hypotheses
         step = diameters[1] / diameters[0] if len(diameters) > 1 else 1.3
         low, high = np.full(len(diameters), 1 / step), np.full(len(diameters), step)
         low[0], high[-1] = _BEYOND
         areas = self.library.areas[sites]
-        return (
-            low[sizes].astype(np.float32),
-            high[sizes].astype(np.float32),
-            np.log(areas / areas.sum()).astype(np.float32),
-        )
+        ranges = np.array([low[sizes], high[sizes], np.log(areas / areas.sum())], dtype=np.float32)
+        return _Hypotheses(np.ascontiguousarray(np.vstack(slopes)), *ranges)
 
-    def find(self, evidence: Evidence) -> Finding:
-        """The damage that best explains one sum of evidence."""
-        whitened = self.belief.whiten(evidence)
-        fit, stride = self._fit(whitened, _SAMPLE), _SAMPLE
-        for _ in range(2):  # the error depends on the damage, and the damage on the error
-            best = int(fit.log_weights.argmax())
-            whitened = self.belief.whiten(
-                evidence, self._signature_error(stride * best, fit.factors[best], evidence)
-            )
-            fit, stride = self._fit(whitened), 1
-        sizes, sites = self._hypotheses
+    @cached_property
+    def _scouts(self) -> tuple[Ints, _Hypotheses]:
+        """Every second site at one of its sizes, and those as hypotheses for any size."""
+        diameters, (sizes, sites) = self.library.diameters, self._hypotheses
+        order = np.random.default_rng(0).permutation(len(sites))
+        chosen = np.random.default_rng(0).permutation(order[np.unique(sites[order], True)[1]])[::2]
+        own = diameters[sizes[chosen], None]
+        low, high = (_BEYOND * (diameters[[0, -1]] / own) ** 2).T.astype(np.float32)
+        return chosen, replace(self._all[chosen], low=low, high=high)
+
+    @cached_property
+    def _scouted(self) -> Ints:
+        """(some, sites): the scouts that are nearest to each site."""
+        places = self.library.sites[self._hypotheses[1][self._scouts[0]]]
+        return KDTree(places).query(self.library.sites, [*range(1, min(len(places), 3) + 1)])[1].T
+
+    def _shortlist(self, whitened: Whitened, coherence: float) -> tuple[Ints, Whitened]:
+        """The hypotheses near the best scouts, and the evidence widened for the very best."""
+        chosen, scouts = self._scouts
+        widened = self._widened(whitened, coherence, chosen, scouts.fit(whitened))
+        weights = scouts.fit(widened).log_weights
+        best = np.partition(weights, -min(_LEAST_SCOUTS, len(weights)))[-_LEAST_SCOUTS:][0]
+        near = (weights >= min(best, weights.max() - _SCOUT_MARGIN))[self._scouted].any(axis=0)
+        return np.flatnonzero(near[self._hypotheses[1]]), widened
+
+    def _widened(self, whitened: Whitened, coherence: float, among: Ints, fit: _Fit) -> Whitened:
+        best = int(fit.log_weights.argmax())
+        return whitened.widened(self._signature_error(among[best], fit.factors[best], coherence))
+
+    def find(self, evidence: Whitened, coherence: float) -> Finding:
+        """The damage that best explains one sum of evidence, whose loads have this `coherence`."""
+        listed, whitened = self._shortlist(evidence, coherence)
+        sample = listed[:: 1 + len(listed) // _SAMPLE]
+        # The error depends on the damage, and the damage on the error.
+        whitened = self._widened(evidence, coherence, sample, self._all[sample].fit(whitened))
+        fit = self._all[listed].fit(whitened)
+        sizes, sites = (indices[listed] for indices in self._hypotheses)
         top = fit.log_weights.max()
         likely = np.flatnonzero(fit.log_weights > top - 14)
         weights = np.exp(fit.log_weights[likely] - top, dtype=float)
@@ -117,31 +159,23 @@ class Locator:
         # The moduli change the whole signature at once, which the fit cannot tell from its size.
         common = 2 * self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
         spread = np.exp(np.outer(np.sqrt(fit.deviations[drawn] ** 2 + common) / 2, _NORMAL))
-        low, middle, high = np.quantile(diameters[:, None] * spread, [0.05, 0.5, 0.95]).tolist()
+        ordered = np.sort(diameters[:, None] * spread, axis=None)
+        low, middle, high = ordered[
+            (len(ordered) * np.array([0.05, 0.5, 0.95])).astype(int)
+        ].tolist()
         misfit = whitened.misfit[0] - 2 * fit.gains.max()
         evidence_for = whitened.log_likelihood[0] + top + np.log(weights.sum())
         return Finding(
             location, radius, middle, (low, high), probabilities, float(misfit), float(evidence_for)
         )
 
-    def _fit(self, whitened: Whitened, stride: int = 1) -> _Fit:
-        slopes = np.ascontiguousarray(self._slopes[:, ::stride])
-        moved = whitened.gain[0].astype(np.float32) @ slopes
-        energy = np.einsum("ph,ph->h", moved, moved) + np.float32(1e-20)
-        pull = (whitened.residual[0] @ whitened.gain[0]).astype(np.float32) @ slopes
-        low, high, prior = (values[::stride] for values in self._ranges)
-        factors = np.clip(pull / energy, low, high)
-        gains = factors * (pull - factors * energy / 2)
-        width = np.log(high / low)
-        deviations = np.minimum(1 / (np.sqrt(energy) * factors), width / math.sqrt(2 * math.pi))
-        return _Fit(
-            gains + prior + np.log(math.sqrt(2 * math.pi) * deviations / width),
-            factors,
-            deviations,
-            gains,
-        )
+    @cached_property
+    def _to_strong(self) -> Floats:
+        """(modes, strong): the amplitudes of the modes in each strong component."""
+        frame = self.belief.frame
+        return np.linalg.pinv(frame.modes) @ (frame.axes * frame.sizes)[:, : frame.strong]
 
-    def _signature_error(self, hypothesis: int, factor: float, evidence: Evidence) -> Floats:
+    def _signature_error(self, hypothesis: int, factor: float, coherence: float) -> Floats:
         """The covariance that the slopes gain from not knowing this signature exactly.
 
         A gauge's factor, angle and position change what it sees of a damage, the more the nearer
@@ -163,12 +197,7 @@ class Locator:
             + 9 * position / distance**2
             + (nearest < self.library.diameters[size] / 2)  # a channel loses gauges to the damage
         )
-        along = (
-            signature
-            @ np.linalg.pinv(frame.modes)
-            @ frame.axes[:, : frame.strong]
-            * frame.sizes[: frame.strong]
-        )
+        along = signature @ self._to_strong
         hidden = signature @ signature.T - along @ along.T
         # Where a gauge sits on a node of the damage's field, its error does not vanish with it.
         strengths = (along * distance[:, None] ** 2) ** 2
@@ -176,21 +205,25 @@ class Locator:
             np.sqrt(np.maximum(strengths.sum(axis=1), strengths.sum(axis=1).mean())) / distance**2
         )
         weights = strengths.sum(axis=0) / max(strengths.sum(), 1e-300)
-        coherent = np.where(np.arange(frame.strong), 1 / frame.strong, 1) * evidence.coherence[0]
+        coherent = np.where(np.arange(frame.strong), 1 / frame.strong, 1) * coherence
         own = frame.covariance(np.diag(share * levels**2), weights) + frame.covariance(
             hidden, coherent
         )
-        return own + self.belief.carried(factor * self._slopes[:, hypothesis])
+        return own + self.belief.carried(factor * self._all.slopes[hypothesis])
 
     def _region(self, drawn: Ints) -> tuple[Floats, float]:
         """The middle of equally likely sites, and the radius that holds `CONFIDENCE` of them."""
         sites, pitch = self.library.sites[drawn], np.sqrt(self.library.areas[drawn].mean())
-        centre = sites.mean(axis=0)
+        offsets = sites - sites[0]
+        shift, squares = offsets.mean(axis=0), dot(offsets, offsets) + pitch**2
         for _ in range(20):  # the spatial median, which a far second cluster does not pull away
-            pulls = 1 / np.hypot(length(sites - centre), pitch)
-            centre = pulls @ sites / pulls.sum()
+            pulls = (squares - offsets @ (2 * shift) + shift @ shift) ** -0.5
+            shift, before = pulls @ offsets / pulls.sum(), shift
+            if math.dist(shift, before) < 1e-4 * pitch:
+                break
+        centre = sites[0] + shift
         nearest = drawn[length(sites - centre).argmin()]
         normal = self.library.normals[nearest]
         centre = centre - normal * (normal @ (centre - self.library.sites[nearest]))
-        radius = np.quantile(length(sites - centre), CONFIDENCE, method="higher")
+        radius = np.sort(length(sites - centre))[int(CONFIDENCE * len(sites))]
         return centre, float(np.hypot(radius, 0.6 * pitch))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -90,9 +89,7 @@ class Monitor:
             states.times[starts],
         )
         return [
-            replace(
-                verdict, row=row, rows=rows, load_states=count, time=None if time != time else time
-            )
+            verdict.but(row=row, rows=rows, load_states=count, time=None if time != time else time)
             for verdict, row, rows, count, time in zip(
                 verdicts, *(p.tolist() for p in places), strict=True
             )
@@ -128,7 +125,7 @@ class PooledMonitor(Monitor):
             faulty = self._lost[start : start + verdict.rows].sum(axis=0) > verdict.rows / 2
             for channel in verdict.faulty_gauges:
                 faulty[self._members[channel]] = True
-            verdicts.append(replace(verdict, faulty_gauges=tuple(self._names[faulty].tolist())))
+            verdicts.append(verdict.but(faulty_gauges=tuple(self._names[faulty].tolist())))
             start += verdict.rows
         self._lost = self._lost[start:]
         return verdicts

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from .detector import RECORD_SHARE, Detector
 from .evidence import Evidence
 from .verdict import LOAD_TOO_LOW, Verdict
@@ -22,12 +22,16 @@ class Record:
     windows and blocks of 8, 64, ... are tested too, each with an ever smaller share of the rate.
     """
 
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
+    def __init__(self, detector: Callable[[], Detector]) -> None:
+        self._fetch = detector  # it is too large to keep for every set of working gauges
         self._total: Evidence | None = None
         self._blocks: list[Evidence | None] = []
         self._count = 0
         self.verdict = Verdict(0, "undecided", LOAD_TOO_LOW)
+
+    @property
+    def _detector(self) -> Detector:
+        return self._fetch()
 
     def add(self, evidence: Evidence, verdicts: list[Verdict]) -> list[Verdict]:
         """The record's verdict after each of these windows, which have the given `verdicts`."""
@@ -43,41 +47,38 @@ class Record:
             dict(zip(looks.tolist(), self._judge(sums[looks]), strict=True)) if len(looks) else {}
         )
         blocks = self._block_alarms(evidence, counts, verdicts)
-        result = []
-        for index in range(len(evidence)):
+        result: list[Verdict] = []
+        for index in sorted(whole.keys() | blocks.keys()):
+            result += [self.verdict] * (index - len(result))
             options = [v for v in (whole.get(index), blocks.get(index)) if v]
             # Damage does not heal, and the strongest evidence for it says best where it is.
-            if damaged := [v for v in (*options, self.verdict) if v.state == "damaged"]:
-                self.verdict = max(damaged, key=lambda v: v.log_bayes_factor or 0)
-            elif options:
-                self.verdict = options[0]
-            result.append(self.verdict)
-        return result
+            damaged = [v for v in (*options, self.verdict) if v.state == "damaged"]
+            self.verdict = max(damaged, key=lambda v: v.log_bayes_factor or 0, default=options[0])
+        return result + [self.verdict] * (len(evidence) - len(result))
 
     def _judge(self, sums: Evidence) -> list[Verdict]:
         verdicts = self._detector.judge(
             sums, np.zeros(len(sums), dtype=bool), self._detector.record_alarm
         )
         return [
-            replace(v, load_states=int(states))
-            for v, states in zip(verdicts, sums.states, strict=True)
+            v.but(load_states=int(states)) for v, states in zip(verdicts, sums.states, strict=True)
         ]
 
-    def _needed(self, level: int, number: int) -> float:
+    def _needed(self, level: int, number: Ints) -> Floats:
         """The log Bayes factor for the block `number` of a level. By Markov's inequality a healthy
         part passes it with the block's share of the rate, and those shares add up to one."""
         rate = (1 - RECORD_SHARE) * self._detector.settings.false_alarm_rate
-        return float(np.log((level + 1) * (level + 2) * number * (number + 1.0) / rate))
+        return np.log((level + 1) * (level + 2) * number * (number + 1.0) / rate)
 
     def _block_alarms(
         self, evidence: Evidence, counts: Ints, verdicts: list[Verdict]
     ) -> dict[int, Verdict]:
         """The verdicts of damaged blocks, by the window that completes each."""
+        needed = self._needed(0, counts)
         alarms = {
             index: verdict
             for index, verdict in enumerate(verdicts)
-            if verdict.state == "damaged"
-            and (verdict.log_bayes_factor or 0) > self._needed(0, counts[index])
+            if verdict.state == "damaged" and (verdict.log_bayes_factor or 0) > needed[index]
         }
         ends, level = np.arange(len(evidence)), 0
         while len(ends):
@@ -94,8 +95,9 @@ class Record:
             factors = self._detector.search.weigh(
                 self._detector.belief.whiten(evidence), 0.5
             ).factor
-            for place, (end, factor) in enumerate(zip(ends.tolist(), factors, strict=True)):
-                if end not in alarms and factor > self._needed(level, counts[end] // _BLOCK**level):
+            passed = factors > self._needed(level, counts[ends] // _BLOCK**level)
+            for place in np.flatnonzero(passed).tolist():
+                if (end := int(ends[place])) not in alarms:
                     (verdict,) = self._judge(evidence[place : place + 1])
                     alarms |= {end: verdict} if verdict.state == "damaged" else {}
         return alarms

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ..arrays import Floats
 from ..sampling import Response
 from .belief import Belief, Whitened
-from .evidence import Evidence
+from .search import log_mean_exp
 
 _LOAD_SIZES = np.array([0.01, 0.03, 0.1, 0.3, 1.0])  # relative to the envelope's
 _GAIN_CHANGES = np.concatenate([-np.geomspace(1, 0.02, 20), np.geomspace(0.02, 0.3, 6)])
@@ -47,20 +46,17 @@ class Rivals:
             * (regressor == 0)[:, None]
         )
 
-    def other_loads(self, evidence: Evidence, whitened: Whitened) -> float:
+    def other_loads(self, whitened: Whitened) -> float:
         """For a healthy part on which one or many forces act that the envelope lacks."""
-        many = self.belief.whiten(
-            evidence[np.zeros(len(self._mixtures), dtype=int)], self._mixtures
-        )
-        options = [logsumexp(many.log_likelihood, b=1 / len(self._mixtures))]
+        options = [log_mean_exp(whitened.widened(self._mixtures).log_likelihood)]
         if self._single_forces.size:
             moved = whitened.gain[0] @ self._single_forces
             spread = 1 + np.outer(_LOAD_SIZES**2, np.sum(moved**2, axis=0))
             gains = (
                 np.outer(_LOAD_SIZES, whitened.residual[0] @ moved) ** 2 / spread - np.log(spread)
             ) / 2
-            options.append(whitened.log_likelihood[0] + logsumexp(gains, b=1 / gains.size))
-        return float(logsumexp(options, b=1 / len(options)))
+            options.append(whitened.log_likelihood[0] + log_mean_exp(gains.ravel()))
+        return float(log_mean_exp(np.array(options)))
 
     @cached_property
     def _gain_faults(self) -> Floats:
@@ -73,7 +69,7 @@ class Rivals:
             ]
         )
 
-    def gain_fault(self, evidence: Evidence, whitened: Whitened) -> tuple[int, float]:
+    def gain_fault(self, whitened: Whitened) -> tuple[int, float]:
         """The gauge whose gain most likely changed, and the log likelihood of that."""
         moved = self._gain_faults @ whitened.gain[0].T
         energy, pull = np.sum(moved**2, axis=2) + 1e-30, moved @ whitened.residual[0]
@@ -88,6 +84,6 @@ class Rivals:
         extra = 0.01 * np.outer(shift, shift) + frame.covariance(
             np.diag(own), np.resize(unknown**2, frame.strong)
         )
-        fitted = self.belief.whiten(evidence, extra + self.belief.carried(shift))
+        fitted = whitened.widened(extra + self.belief.carried(shift))
         misfit = np.sum((fitted.residual[0] - fitted.gain[0] @ shift) ** 2)
         return int(gauge), float(-(misfit + fitted.log_determinant[0]) / 2 - np.log(energy.size))

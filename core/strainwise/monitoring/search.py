@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,7 +14,8 @@ from .belief import Belief, Whitened
 
 _SITES = 400
 _DRAWS = 1500
-_WINDOWS_AT_ONCE = 16
+_WINDOWS_AT_ONCE = 128
+_MOST_PRODUCT_PAIRS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,8 @@ class Search:
 
     `slopes` is (pairs, hypotheses). Sizes are equally likely on a logarithmic scale, and places by
     area. `probes` are the hypotheses of the middle size, whose diameter is `probe_diameter`.
-    `sizes` and `sites` index each hypothesis in the library.
+    `sizes` and `sites` index each hypothesis in the library. `scale` (pairs, pairs) is the root of
+    a typical covariance of the slopes, in whose units single precision is enough.
     """
 
     slopes: Floats
@@ -49,6 +52,7 @@ class Search:
     probe_diameter: float
     sizes: Ints
     sites: Ints
+    scale: Floats
 
     @classmethod
     def of(cls, belief: Belief, library: Library) -> Search:
@@ -64,26 +68,46 @@ class Search:
         middle = np.unique(sizes)[len(np.unique(sizes)) // 2]
         slopes = np.multiply(*in_steps(belief.shifts(library.signatures[sizes, sites]).T))
         slopes = slopes.astype(np.float32, order="C")
-        return cls(
-            slopes, np.flatnonzero(sizes == middle), float(library.diameters[middle]), sizes, sites
+        noise = belief.frame.noise.noise**2 * np.eye(len(slopes))
+        probes, scale = (
+            np.flatnonzero(sizes == middle),
+            np.linalg.cholesky(belief.covariance + noise),
         )
+        return cls(slopes, probes, float(library.diameters[middle]), sizes, sites, scale)
 
     def weigh(self, whitened: Whitened, rate: float) -> Weighed:
         """Weigh each entry of the evidence, for a test at the false-alarm `rate`."""
-        gain = whitened.gain.astype(np.float32)
-        pull = (whitened.residual[:, None] @ whitened.gain).astype(np.float32)
-        result = Weighed(*np.empty((3, len(gain))))
-        for start in range(0, len(gain), _WINDOWS_AT_ONCE):
+        pull = (whitened.residual[:, None] @ whitened.gain)[:, 0].astype(np.float32)
+        result, middle = Weighed(*np.empty((3, len(pull)))), len(self.probes) // 2
+        for start in range(0, len(pull), _WINDOWS_AT_ONCE):
             part = slice(start, start + _WINDOWS_AT_ONCE)
-            moved = gain[part] @ self.slopes
-            energy = np.einsum("wph,wph->wh", moved, moved)
-            result.factor[part] = _log_mean_exp((pull[part] @ self.slopes)[:, 0] - energy / 2)
-            result.score[part] = result.factor[part] - _borderline(energy, rate)
-            probes = energy[:, self.probes]
-            result.energy[part] = np.partition(probes, len(self.probes) // 2, axis=1)[
-                :, len(self.probes) // 2
-            ]
+            energy = self._energies(whitened.gain[part])
+            result.energy[part] = np.partition(energy[:, self.probes], middle, axis=1)[:, middle]
+            borderline = _borderline(energy, rate)
+            energy *= -0.5
+            energy += pull[part] @ self.slopes
+            result.factor[part] = log_mean_exp(energy)
+            result.score[part] = result.factor[part] - borderline
         return result
+
+    def _energies(self, gains: Floats) -> Floats:
+        """(n, hypotheses): the squared length by which each hypothesis moves each residual."""
+        if len(self.slopes) > _MOST_PRODUCT_PAIRS:
+            moved = (gain @ self.slopes for gain in gains.astype(np.float32))
+            return np.array([np.einsum("ph,ph->h", each, each) for each in moved])
+        scaled = gains @ self.scale
+        information = (scaled.swapaxes(1, 2) @ scaled).reshape(len(gains), -1)
+        upper, products = self._products
+        energy = information.take(upper, axis=1).astype(np.float32) @ products
+        return np.abs(energy, out=energy)
+
+    @cached_property
+    def _products(self) -> tuple[Ints, Floats]:
+        """A triangle of pairs of slopes, and their products: all energies are one product then."""
+        slopes = np.linalg.solve(self.scale, self.slopes)
+        first, second = np.triu_indices(len(slopes))
+        products = slopes[first] * slopes[second] * np.where(first == second, 1, 2)[:, None]
+        return first * len(slopes) + second, products.astype(np.float32)
 
     def scores(self, gain: Floats, residuals: Floats, rate: float) -> Floats:
         """The scores of many `residuals` (n, pairs) of evidence with one `gain`."""
@@ -106,7 +130,7 @@ class Search:
         )
         residuals[::2] += towards[rng.integers(len(towards), size=len(residuals[::2]))]
         scores = _scores(moved, residuals, rate)
-        proposal = _log_mean_exp(residuals @ towards.T - np.sum(towards**2, axis=1) / 2)
+        proposal = log_mean_exp(residuals @ towards.T - np.sum(towards**2, axis=1) / 2)
         order = np.argsort(-scores)
         tail = np.cumsum(np.exp(np.log(2) - np.logaddexp(0, proposal[order]))) / _DRAWS
         return float(scores[order][np.searchsorted(tail[:-1], rate)])
@@ -131,15 +155,17 @@ def _deviations(rate: float) -> float:
 
 def _scores(moved: Floats, residuals: Floats, rate: float) -> Floats:
     energy = np.sum(moved**2, axis=0)
-    return _log_mean_exp(residuals @ moved - energy / 2) - _borderline(energy[None], rate)
+    return log_mean_exp(residuals @ moved - energy / 2) - _borderline(energy[None], rate)
 
 
 def _borderline(energy: Floats, rate: float) -> Floats:
     """Roughly the log Bayes factor at an alarm, which falls as fewer hypotheses are borderline."""
     sample = energy[:, ::3]
-    return _log_mean_exp(np.float32(0.9 * _deviations(rate)) * np.sqrt(sample) - sample / 2)
+    return log_mean_exp(np.float32(0.9 * _deviations(rate)) * np.sqrt(sample) - sample / 2)
 
 
-def _log_mean_exp(values: Floats) -> Floats:
-    top = values.max(axis=1, keepdims=True)
-    return top[:, 0] + np.log(np.exp(np.maximum(values - top, -60)).mean(axis=1))
+def log_mean_exp(values: Floats) -> Floats:
+    """Along the last axis. It overwrites the `values`."""
+    top = values.max(axis=-1, keepdims=True)
+    values -= top
+    return top[..., 0] + np.log(np.exp(values.clip(-60, out=values), out=values).mean(axis=-1))

@@ -10,10 +10,11 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, dot
 
 _JUMP = 4.0  # times the noise, for a root-mean-square over the gauges; far beyond chance
 _STRIDE = 0.25  # of the typical reading: how far a ramp moves within one state
+_SOON = 12  # rows within which the ends of all possible states are found at once
 _LONGEST = 60_000  # rows of one window, where the time is not known
 
 
@@ -156,38 +157,55 @@ class Windower:
 
     def _cut(self, values: Floats, clock: Floats, last: bool) -> tuple[Ints, Ints]:
         """The first row of each state of the complete windows then their end, and their bounds."""
-        jumps = np.append(self._jumps(values), len(values))
+        steps = np.diff(np.concatenate([self._before, values]), axis=0)
+        jumps = np.append(self._jumps(steps), len(values))
+        following = self._following(values, _size(steps[1:]), jumps).tolist()
+        elapsed = self._elapsed(clock).tolist()
         starts, bounds, row = [], [0], 0
-        runs = jumps - np.arange(len(jumps))  # constant while each row is a jump
         while row < len(values):
-            first = int(jumps.searchsorted(row, side="right"))
-            stop = jumps[runs.searchsorted(runs[first], side="right") - 1]
-            count = (min(stop, len(values) - 1) - row) // self._size * (jumps[first] == row + 1)
-            if count:  # whole windows with a new load in every row
-                starts.append(np.arange(row, row + count * self._size))
-                bounds += range(
-                    bounds[-1] + self._size, bounds[-1] + len(starts[-1]) + 1, self._size
-                )
-                row += len(starts[-1])
-                continue
-            limit = self._limit(clock, row)
-            own = self._state_starts(values, jumps, row, limit)
-            end = own[self._size] if len(own) > self._size else limit
+            own, end, limit = [], row, len(values)
+            while len(own) < self._size and end < limit:
+                own.append(end)
+                if not (end := following[end]):
+                    limit = self._limit(clock, row)
+                    jump = jumps[jumps.searchsorted(own[-1], side="right")]
+                    end = self._moved_on(values, own[-1], min(jump, limit))
+            if elapsed[end] - elapsed[row] > 0.99 or end >= limit:
+                end = min(end, self._limit(clock, row))
+                own = [start for start in own if start < end]
             if end >= len(values) and not last:
                 break
-            starts.append(own[: self._size])
-            bounds.append(bounds[-1] + len(starts[-1]))
+            starts += own
+            bounds.append(len(starts))
             row = end
-        return np.concatenate([*starts, [row]]).astype(int), np.array(bounds)
+        return np.array([*starts, row]), np.array(bounds)
 
-    def _jumps(self, values: Floats) -> Ints:
+    def _jumps(self, steps: Floats) -> Ints:
         """The rows that continue neither the level nor the slope of the rows before them."""
-        steps = np.diff(np.concatenate([self._before, values]), axis=0)
         step, bend = _size(steps[1:]), _size(np.diff(steps, axis=0))
-        on_course = (bend <= np.sqrt(3) * self._jump + 0.2 * step) & ~np.isnan(steps[:-1]).all(
-            axis=1
-        )
+        on_course = bend <= np.sqrt(3) * self._jump + 0.2 * step
+        on_course[on_course] = ~np.isnan(steps[:-1][on_course]).all(axis=1)
         return np.flatnonzero((step > self._jump) & ~on_course)
+
+    def _following(self, values: Floats, steps: Floats, jumps: Ints) -> Ints:
+        """Where a state that starts at each row ends, if that is soon; or else zero."""
+        rows, travel = np.arange(len(values)), np.cumsum(steps)
+        jump = jumps[jumps.searchsorted(rows, side="right")]
+        ahead = travel[np.minimum(rows + _SOON, len(rows) - 1)] - travel
+        rows = rows[(jump <= rows + _SOON) | (ahead > self._stride)]
+        following = np.zeros(len(values), dtype=int)
+        for lag in range(1, _SOON + 1):
+            ended = jump[rows] == rows + lag
+            rest = rows[~ended]
+            ended[~ended] = _size(values[rest + lag] - values[rest]) > self._stride
+            following[rows[ended]], rows = rows[ended] + lag, rows[~ended]
+        return following
+
+    def _elapsed(self, clock: Floats) -> Floats:
+        """Up to each row and the end: it grows by one at least before a window is overdue."""
+        steps, untimed = np.abs(np.diff(clock)) / self._duration, np.isnan(clock)
+        steps = np.where(untimed[1:] & untimed[:-1], 1 / _LONGEST, np.fmin(steps, 1))
+        return np.cumsum(np.concatenate([[0], steps, [0]]))
 
     def _limit(self, clock: Floats, row: int) -> int:
         """The row at which a window that starts at `row` is closed anyway."""
@@ -204,16 +222,6 @@ class Windower:
             start, span = start + span, 2 * span
         return len(clock)
 
-    def _state_starts(self, values: Floats, jumps: Ints, row: int, limit: int) -> Ints:
-        """The first rows of up to `size` + 1 states from `row` on, all before `limit`."""
-        starts = [row]
-        while len(starts) <= self._size:
-            end = min(jumps[np.searchsorted(jumps, starts[-1], side="right")], limit)
-            if (start := self._moved_on(values, starts[-1], end)) >= limit:
-                break
-            starts.append(start)
-        return np.array(starts)
-
     def _moved_on(self, values: Floats, anchor: int, end: int) -> int:
         """The first row before `end` that is a stride away from the row `anchor`, or `end`."""
         start, span = anchor + 1, 256
@@ -229,5 +237,7 @@ class Windower:
 
 def _size(vectors: Floats) -> Floats:
     """The root-mean-square of each row; a missing value counts as zero."""
-    present = np.where(np.isnan(vectors), 0, vectors)
-    return np.sqrt(np.einsum("ij,ij->i", present, present) / vectors.shape[1])
+    squares = dot(vectors, vectors)
+    if (gaps := np.isnan(squares)).any():
+        squares[gaps] = np.nansum(vectors[gaps] ** 2, axis=1)
+    return np.sqrt(squares / vectors.shape[1])
