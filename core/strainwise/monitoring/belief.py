@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..sampling import Response
 from .evidence import Evidence
 from .frame import Frame
@@ -31,7 +31,7 @@ class Whitened:
         gain = inverse_roots(covariance)
         return cls(difference, covariance, gain, (gain @ difference[..., None])[..., 0])
 
-    def __getitem__(self, which: slice) -> Whitened:
+    def __getitem__(self, which: Ints | slice) -> Whitened:
         return Whitened(*(array[which] for array in vars(self).values()))
 
     def widened(self, extra: Floats) -> Whitened:

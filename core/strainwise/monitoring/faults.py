@@ -34,11 +34,9 @@ def silent_gauges(windows: Windows, predict: Floats, noise: Noise) -> Bools:
         still &= span < 0.2 * wanted
         for limit in (low, high):  # clipped: the same value to the last digit under different loads
             there = (readings == limit[owner]) & (windows.states.spread == 0)
-            differ = (
-                _span(np.where(there, expected, np.nan), starts)[0]
-                > _CLEARLY * noise.noise + 0.05 * wanted
-            )
-            still |= differ & (np.add.reduceat(there, starts) >= 2)
+            if (repeated := np.add.reduceat(there, starts) >= 2).any():
+                moved = _span(np.where(there, expected, np.nan), starts)[0]
+                still |= repeated & (moved > _CLEARLY * noise.noise + 0.05 * wanted)
     return missing | (still & ~missing.any(axis=1, keepdims=True))
 
 

@@ -92,11 +92,11 @@ class Record:
             if not len(ends):
                 break
             evidence = parts[:complete].in_groups(_BLOCK)
-            factors = self._detector.search.weigh(
-                self._detector.belief.whiten(evidence), 0.5
-            ).factor
-            passed = factors > self._needed(level, counts[ends] // _BLOCK**level)
-            for place in np.flatnonzero(passed).tolist():
+            needed = self._needed(level, counts[ends] // _BLOCK**level)
+            whitened = self._detector.belief.whiten(evidence)
+            able = np.flatnonzero(whitened.misfit / 2 > needed)  # no damage explains more than all
+            factors = self._detector.search.weigh(whitened[able], 0.5).factor
+            for place in able[factors > needed[able]].tolist():
                 if (end := int(ends[place])) not in alarms:
                     (verdict,) = self._judge(evidence[place : place + 1])
                     alarms |= {end: verdict} if verdict.state == "damaged" else {}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,6 +18,7 @@ _SITES = 400
 _DRAWS = 1500
 _WINDOWS_AT_ONCE = 128
 _MOST_PRODUCT_PAIRS = 64
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +80,23 @@ class Search:
 
     def weigh(self, whitened: Whitened, rate: float) -> Weighed:
         """Weigh each entry of the evidence, for a test at the false-alarm `rate`."""
+        size = _WINDOWS_AT_ONCE if len(self.slopes) <= _MOST_PRODUCT_PAIRS else 4
+        parts = [whitened[at : at + size] for at in range(0, len(whitened.gain), size)]
+        weigh = partial(self._weighed, rate=rate)
+        if len(parts) < 2:
+            return Weighed(*np.hstack([np.empty((3, 0)), *map(weigh, parts)]))
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            return Weighed(*np.hstack(list(pool.map(weigh, parts))))
+
+    def _weighed(self, whitened: Whitened, rate: float) -> Floats:
         pull = (whitened.residual[:, None] @ whitened.gain)[:, 0].astype(np.float32)
-        result, middle = Weighed(*np.empty((3, len(pull)))), len(self.probes) // 2
-        for start in range(0, len(pull), _WINDOWS_AT_ONCE):
-            part = slice(start, start + _WINDOWS_AT_ONCE)
-            energy = self._energies(whitened.gain[part])
-            result.energy[part] = np.partition(energy[:, self.probes], middle, axis=1)[:, middle]
-            borderline = _borderline(energy, rate)
-            energy *= -0.5
-            energy += pull[part] @ self.slopes
-            result.factor[part] = log_mean_exp(energy)
-            result.score[part] = result.factor[part] - borderline
-        return result
+        energy, middle = self._energies(whitened.gain), len(self.probes) // 2
+        median = np.partition(energy[:, self.probes], middle, axis=1)[:, middle]
+        borderline = _borderline(energy, rate)
+        energy *= -0.5
+        energy += pull @ self.slopes
+        factor = log_mean_exp(energy).astype(float)
+        return np.array([factor, factor - borderline, median])
 
     def _energies(self, gains: Floats) -> Floats:
         """(n, hypotheses): the squared length by which each hypothesis moves each residual."""

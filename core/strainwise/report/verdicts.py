@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,31 +11,47 @@ from matplotlib.patches import Circle
 
 from ..files import write_text
 from ..monitoring import Verdict
+from ..tracking.history import Peaks
 from ..workflow.watching import StoredMonitor
 from .page import BLUE, GREEN, GREY, RED, Picture, Section, panels, picture, render
 from .views import View
 
 _COLOURS = {"healthy": GREEN, "damaged": RED, "undecided": GREY}
+_WAITING = 2000
+
+
+class _History:
+    """A few thousand windows of each state: of each stretch, the one with the most evidence."""
+
+    def __init__(self) -> None:
+        self._peaks = [Peaks(4) for _ in _COLOURS]
+        self._waiting: list[tuple[float, ...]] = []
+
+    def add(self, verdict: Verdict) -> None:
+        margin = np.nan if verdict.evidence is None else verdict.evidence - (verdict.threshold or 0)
+        sizes = verdict.diameter or np.nan, verdict.smallest_detectable or np.nan
+        self._waiting.append((verdict.row, margin, list(_COLOURS).index(verdict.state), *sizes))
+        if len(self._waiting) >= _WAITING:
+            self.table()
+
+    def table(self) -> np.ndarray:
+        """The row, margin, state, diameter and smallest detectable one of the windows kept."""
+        new, self._waiting = np.reshape(self._waiting, (-1, 5)), []
+        for state, peaks in enumerate(self._peaks):
+            if len(own := new[new[:, 2] == state]):
+                peaks.feed(own[:, 0], own[:, 1:])
+        return np.vstack([peaks.table[:, 1:] for peaks in self._peaks])
 
 
 def with_page(
     verdicts: Iterable[Verdict], folder: str | Path, source: str | Path, page: Path
 ) -> Iterator[Verdict]:
     """Pass verdicts through, and write `page` when they end or the watch is interrupted."""
-    history, counts, faults = array("d"), Counter[str](), Counter[str]()
+    history, counts, faults = _History(), Counter[str](), Counter[str]()
     strongest = last = None
     try:
         for last in verdicts:
-            margin = np.nan if last.evidence is None else last.evidence - (last.threshold or 0)
-            history.extend(
-                [
-                    last.row,
-                    list(_COLOURS).index(last.state),
-                    margin,
-                    last.diameter or np.nan,
-                    last.smallest_detectable or np.nan,
-                ]
-            )
+            history.add(last)
             counts[last.state + (f": {last.reason}" if last.reason else "")] += 1
             faults.update(last.faulty_gauges)
             if last.location and (
@@ -49,7 +64,7 @@ def with_page(
             stored = StoredMonitor.open(folder)
             rows = [*counts.items(), *((f"{name} faulty", count) for name, count in faults.items())]
             text = f"The whole record is {last.record.state}." if last.record else ""
-            figure = _timeline(np.reshape(history, (-1, 5)), stored.facts["length_unit"])
+            figure = _timeline(history.table(), stored.facts["length_unit"])
             sections = [Section("Verdicts", text, rows, [figure], ["", "Windows"])]
             if found := last.record if last.record and last.record.location else strongest:
                 sections.append(
@@ -64,7 +79,7 @@ def with_page(
 
 def _timeline(history: np.ndarray, unit: str) -> Picture:
     figure, (upper, lower) = panels(rows=2, height=5)
-    rows, states, margins, diameters, smallest = history.T
+    rows, margins, states, diameters, smallest = history.T
     for number, (state, colour) in enumerate(_COLOURS.items()):
         upper.plot(
             rows[states == number],
@@ -87,7 +102,9 @@ def _timeline(history: np.ndarray, unit: str) -> Picture:
     lower.set(xlabel="row", ylabel=f"diameter [{unit}]", ylim=(0, None))
     lower.legend(frameon=False, ncols=2)
     return picture(
-        figure, "Each window's verdict and evidence, and the diameters, along the record."
+        figure,
+        "Each window's verdict and evidence, and the diameters, along the record. A long record "
+        "shows the window with the most evidence in each stretch.",
     )
 
 

@@ -27,7 +27,7 @@ class Peaks:
 
     def _highest(self, rows: Floats, isf: Floats) -> Floats:
         starts = np.flatnonzero(np.diff(rows // self.stride, prepend=-1))
-        isf = np.nan_to_num(isf, nan=-1)
+        isf = np.nan_to_num(isf, nan=-np.inf)
         tops = np.repeat(np.maximum.reduceat(isf, starts), np.diff(starts, append=len(isf)))
         winners = np.flatnonzero(isf == tops)
         return winners[np.searchsorted(winners, starts)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..damage import Library
 from ..errors import InputError
 from ..files import replacing
 from ..learning import Network
-from ..measurements import Channels, read_readings
+from ..measurements import Channels, Chunk, read_readings
 from ..monitoring import (
     BaselineCheck,
     ClassifierJudge,
@@ -144,8 +145,18 @@ class StoredMonitor:
         channels = Channels.model_validate(
             self.facts["readings"] | ({"unit": unit} if unit else {})
         )
-        for chunk in read_readings(source, self.gauges, channels, follow=follow):
+        chunks = read_readings(source, self.gauges, channels, follow=follow)
+        for chunk in _read_ahead(chunks) if Path(source).is_file() and not follow else chunks:
             yield chunk.strains, chunk.times
+
+
+def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Each chunk is read while the one before it is used."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = reader.submit(next, chunks, None)
+            yield chunk
 
 
 def calibrated(detector: Detector, baseline: Windows, measured_noise: float) -> Detector:
