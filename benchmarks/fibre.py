@@ -119,7 +119,7 @@ def campaigns(few, count, number, healthy, holes):
         exact = few.envelope.states(rows, rng, stratified=True) @ units
         values = disturbed(exact, Noise(table.noise, table.drift), rng)
         if number % 2:
-            drift = disturbed(0 * exact[:, :count], Noise(0, table.drift), rng)
+            drift = disturbed(np.zeros((rows, count)), Noise(0, table.drift), rng)
             mixing = np.linalg.cholesky(np.exp(-np.abs(steps[:, None] - steps) / STRETCH))
             values[:, :count] = disturbed(exact[:, :count], Noise(table.noise, 0), rng)
             values[:, :count] += drift @ mixing.T

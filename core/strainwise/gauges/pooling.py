@@ -31,7 +31,7 @@ class Pools:
     def of(cls, positions: Floats, axes: Floats) -> Pools | None:
         """Cluster gauges by k-means, unless they are few.
 
-        A turn of 45° sets two gauges as far apart as the layout's radius does.
+        A turn of 45° sets two gauges as far apart as half the layout's radius does.
         """
         if len(positions) <= MOST_UNPOOLED:
             return None
@@ -40,7 +40,7 @@ class Pools:
         offsets = positions - positions.mean(axis=0)
         radius = np.sqrt(dot(offsets, offsets).mean()) or 1.0
         directions = (axes[:, 0, :, None] * axes[:, 0, None]).reshape(-1, 9)
-        traits = np.hstack([offsets / radius, directions, axes[:, 2]])
+        traits = np.hstack([offsets / radius, directions / 2, axes[:, 2]])
         traits += np.random.default_rng(0).normal(0, 1e-5, traits.shape)  # rounding decides no tie
         labels = KMeans(CHANNELS, n_init=4, random_state=0).fit_predict(traits)
         _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
