@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints, Sparse, across, dot, length, unit
+from ..arrays import Floats, Ints, across, dot, unit
 from ..gauges.faces import sheets
 from ..mechanics import Sheet
 from ..model import Faces, Model, ShellSection
-from ..model.locate import locate
+from ..model.locate import Located, locate
 from ..model.motion import motion_at, rigid_motion
 from .kinds import Kind
 from .stack import Stack
@@ -68,10 +68,10 @@ def features(
 
     `walls` are the faces that the points lie on. Free thermal strain is taken off the wall's.
     """
-    motion = displacements.reshape(len(displacements), -1).T
+    motion = np.ascontiguousarray(displacements.reshape(len(displacements), -1).T)
     sheet = Sheet(model, walls)
     found = sheet.locate(points.positions)
-    wall = _surface_strains(sheet, points.positions, points.axes, motion)
+    wall = _surface_strains(sheet, found, points.axes, motion)
     middle = points.each([stack.wall.middle for stack in points.stacks])[:, None, None]
     if not sheet.groups[0].block.is_shell:  # a solid wall bends by the difference of its faces
         sections = {group.block.section for group in sheet.groups}
@@ -79,7 +79,8 @@ def features(
             np.repeat([b.section in sections for b in model.blocks], np.diff(model.starts))
         )
         far = points.positions + 2 * middle[:, 0] * points.axes[:, 2]
-        behind = _surface_strains(Sheet(model, model.rim(layer)), far, points.axes, motion)
+        rim = Sheet(model, model.rim(layer))
+        behind = _surface_strains(rim, rim.locate(far), points.axes, motion)
         wall[:, 3:] = (behind[:, :3] - wall[:, :3]) / (2 * middle)
     if temperature is not None and temperature.any():
         free = points.each(
@@ -93,30 +94,27 @@ def features(
     arms = depth[:, None] * points.axes[:, 2]
     if count > WALL and len(cored := np.flatnonzero(depth)):
         far, solids = (found.position + arms)[cored], [b for b in model.blocks if not b.is_shell]
-        actual = motion_at(model, solids, locate(model.coordinates, solids, far), far) @ motion
+        inside = locate(model.coordinates, solids, far).weights(solids, model.node_count)
+        actual = (inside @ motion.reshape(model.node_count, -1)).reshape(len(cored), 6, -1)
         near = (motion_at(model, sheet.groups, found, found.position) @ motion).reshape(
             len(depth), 6, -1
         )
-        slip = (
-            actual.reshape(len(cored), 6, -1)[:, :3]
-            - (rigid_motion(arms[cored]) @ near[cored])[:, :3]
-        )
+        slip = actual[:, :3] - rigid_motion(arms[cored])[:, :3] @ near[cored]
         result[cored, WALL:WALL_AND_CORE] = points.axes[cored, :2] @ slip / depth[cored, None, None]
     if count > WALL_AND_CORE and len(
         backed := np.flatnonzero(points.each([bool(s.back) for s in points.stacks]))
     ):
-        far = (found.position + arms)[backed]
+        back, far = sheets(model)[True], (found.position + arms)[backed]
         result[backed, WALL_AND_CORE:] = _surface_strains(
-            sheets(model)[True], far, points.axes[backed], motion, True
+            back, back.locate(far), points.axes[backed], motion, True
         )
     return result
 
 
 def _surface_strains(
-    sheet: Sheet, positions: Floats, axes: Floats, motion: Floats, centred: bool = False
+    sheet: Sheet, found: Located, axes: Floats, motion: Floats, centred: bool = False
 ) -> Floats:
     """Strains and curvatures (points, 6, cases) in `axes`, whichever way the sheet faces."""
-    found = sheet.locate(positions)
     normal = sheet.axes(found)[:, 2]
     first = unit(across(axes[:, 0], normal))
     strains = sheet.recovery(
@@ -130,35 +128,34 @@ def _surface_strains(
     return strains
 
 
-def disc_moments(cloud: Points, centres: Points, radius: float, blur: float) -> Sparse:
-    """The matrix (3 centres, cloud) that fits a linear field over a disc around each centre.
+def disc_moments(
+    cloud: Points, values: Floats, centres: Points, radius: float, blur: float
+) -> Floats:
+    """Fit a linear field to the cloud's `values` (cloud, ...) over a disc around each centre.
 
-    Its three rows give the coefficients of 1, 2x/radius and 2y/radius, which are orthonormal on the
-    disc. The rim is softened over the distance `blur`, the spacing of the cloud.
+    The result (centres, 3, ...) holds the coefficients of 1, 2x/radius and 2y/radius, which are
+    orthonormal on the disc. The rim is softened over the distance `blur`, the spacing of the cloud.
     """
     reach = max(radius, blur)
-    pairs = KDTree(centres.positions).sparse_distance_matrix(
-        KDTree(cloud.positions), reach + blur / 2, output_type="ndarray"
+    pairs = (
+        KDTree(centres.positions)
+        .sparse_distance_matrix(KDTree(cloud.positions), reach + blur / 2, output_type="coo_matrix")
+        .tocsr()
     )
-    centre, point = pairs["i"], pairs["j"]
-    offset = np.einsum(
-        "pai,pi->pa", centres.axes[centre], cloud.positions[point] - centres.positions[centre]
-    )
+    point, starts, counts = pairs.indices, pairs.indptr, np.diff(pairs.indptr)
+    arms = cloud.positions.take(point, axis=0) - centres.positions.repeat(counts, axis=0)
+    x, y, z = (dot(axis.repeat(counts, axis=0), arms) for axis in centres.axes.swapaxes(0, 1))
     weight = cloud.areas[point] * np.clip(
-        (reach - pairs["v"]) / max(blur, 1e-9 * radius) + 0.5, 0, 1
+        (reach - pairs.data) / max(blur, 1e-9 * radius) + 0.5, 0, 1
     )
-    weight *= np.abs(offset[:, 2]) <= 0.5 * length(offset[:, :2])  # the same wall, not its twin
-    weight /= np.bincount(centre, weight)[centre]
-    basis = np.column_stack([np.ones(len(weight)), 2 * offset[:, :2] / radius])
-    adder = sparse.csr_array((weight, (centre, np.arange(len(weight)))))
-    gram = np.stack([adder @ (basis * column[:, None]) for column in basis.T], axis=1)
-    shares = np.einsum(
-        "pab,pb->pa",
-        np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3]))[centre],
-        weight[:, None] * basis,
-    )
-    rows = 3 * centre[:, None] + np.arange(3)
-    return sparse.csr_array(
-        (shares.ravel(), (rows.ravel(), np.repeat(point, 3))),
-        (3 * len(centres.areas), len(cloud.areas)),
-    )
+    weight *= 4 * z * z <= x * x + y * y  # the same wall, not its twin
+    weight /= np.add.reduceat(weight, starts[:-1]).repeat(counts)
+    basis = 1.0, 2 * x / radius, 2 * y / radius
+    weighted, flat = [weight * function for function in basis], values.reshape(len(values), -1)
+    gram = np.array([[np.add.reduceat(a * b, starts[:-1]) for a in weighted] for b in basis]).T
+    sums = [
+        sparse.csr_array((shares.astype(flat.dtype), point, starts), pairs.shape) @ flat
+        for shares in weighted
+    ]
+    fit = np.linalg.inv(gram + np.diag([0, 1e-3, 1e-3])).astype(flat.dtype)
+    return (fit @ np.stack(sums, axis=1)).reshape(len(fit), 3, *values.shape[1:])

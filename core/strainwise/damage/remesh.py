@@ -16,7 +16,7 @@ from ..reduction import Submodel
 from ..reduction.chain import as_cases
 from ..sampling import Instrumented
 from .kinds import DamageType
-from .signatures import near_gauges
+from .reciprocal import near_gauges
 from .sites import walls_of
 from .stack import Stack, find_stacks
 

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
 from ..arrays import Floats, Ints
 from ..damage import Library
+from ..threads import mapped
 from .belief import Belief, Whitened
 
 _SITES = 400
 _DRAWS = 1500
 _WINDOWS_AT_ONCE = 128
 _MOST_PRODUCT_PAIRS = 64
-_MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +80,8 @@ class Search:
         """Weigh each entry of the evidence, for a test at the false-alarm `rate`."""
         size = _WINDOWS_AT_ONCE if len(self.slopes) <= _MOST_PRODUCT_PAIRS else 4
         parts = [whitened[at : at + size] for at in range(0, len(whitened.gain), size)]
-        weigh = partial(self._weighed, rate=rate)
-        if len(parts) < 2:
-            return Weighed(*np.hstack([np.empty((3, 0)), *map(weigh, parts)]))
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-            return Weighed(*np.hstack(list(pool.map(weigh, parts))))
+        weighed = mapped(lambda part: self._weighed(part, rate), parts)
+        return Weighed(*np.hstack([np.empty((3, 0)), *weighed]))
 
     def _weighed(self, whitened: Whitened, rate: float) -> Floats:
         pull = (whitened.residual[:, None] @ whitened.gain)[:, 0].astype(np.float32)

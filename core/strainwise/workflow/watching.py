@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +33,7 @@ from ..monitoring import (
     check_baseline,
 )
 from ..sampling import Response, Tolerances
+from ..threads import meanwhile
 from .folder import FORMAT, RunFolder, as_arrays, from_arrays
 
 CALIBRATION = "calibration.npz"
@@ -152,11 +152,11 @@ class StoredMonitor:
 
 def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """Each chunk is read while the one before it is used."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, chunks, None)
-        while chunk := coming.result():
-            coming = reader.submit(next, chunks, None)
+    chunk = next(chunks, None)
+    while chunk:
+        with meanwhile(lambda: next(chunks, None)) as coming:
             yield chunk
+            chunk = coming()
 
 
 def calibrated(detector: Detector, baseline: Windows, measured_noise: float) -> Detector:
