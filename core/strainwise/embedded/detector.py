@@ -8,7 +8,7 @@ from scipy.special import chdtri
 from ..arrays import Floats
 from ..monitoring import Monitor, Verdict, Windower, Windows, evidence, windows
 from ..monitoring import detector as rules
-from ..monitoring.search import _deviations, in_steps
+from ..monitoring.search import _LEAST_BORDERLINE, _deviations, in_steps
 from ..monitoring.verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED
 from . import device
 from .device import DeviceDetector
@@ -116,6 +116,7 @@ def _search(tables: Header, detector: DeviceDetector) -> None:
     tables.define(
         BORDERLINE=0.9 * _deviations(rate), DETECTABLE=search.detectable(np.ones(1), rate)[0]
     )
+    tables.define(LEAST_BORDERLINE=_LEAST_BORDERLINE)
     tables.tables("int16_t", slopes=counts.T)
     tables.tables("int8_t", slope_exponents=np.log2(steps).round(), hypothesis_sizes=search.sizes)
     tables.tables("uint16_t", hypothesis_sites=places)

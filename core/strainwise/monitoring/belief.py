@@ -91,7 +91,9 @@ class Belief:
         component, regressor = frame.pairs
         weak = frame.sizes[component] ** 2 / np.where(regressor == 0, 1, frame.strong)
         covariance += self.covariance
-        np.einsum("npp->np", covariance)[:] += evidence.coherence[:, None] * weak
+        # The evidence counts each load's weak part as noise. For one load that is all of it.
+        shared = evidence.coherence * (1 - 1 / (1 + evidence.states - evidence.windows))
+        np.einsum("npp->np", covariance)[:] += shared[:, None] * weak
         return Whitened.of(difference, covariance)
 
     def updated(self, response: Response, evidence: Evidence) -> Belief:

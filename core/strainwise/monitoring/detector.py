@@ -181,6 +181,7 @@ class Detector:
         whitened = self.belief.whiten(evidence)
         weighed = self.search.weigh(whitened, alarm.rate)
         smallest = self.search.detectable(weighed.energy, alarm.rate)
+        smallest = np.maximum(smallest, weighed.plain * self.library.diameters[0])
         squares = self.frame.sizes[: self.frame.strong] ** 2
         load = np.sqrt(
             np.diagonal(evidence.moments, axis1=1, axis2=2)

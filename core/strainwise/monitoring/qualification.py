@@ -57,7 +57,8 @@ def qualify(detector: Detector, rng: np.random.Generator) -> Qualification:
     loads = detector.response.amplitudes[
         rng.integers(len(detector.response.amplitudes), size=(_WINDOWS, size))
     ]
-    gains = detector.belief.whiten(detector.simulated(loads)).gain
+    whitened = detector.belief.whiten(detector.simulated(loads))
+    gains, plain = whitened.gain, detector.search.weigh(whitened, alarm.rate).plain.all()
     low, high = library.diameters[0] / 2, library.diameters[-1]
     diameters = np.exp(rng.uniform(np.log(low), np.log(high), _TRIALS))
     sites = rng.choice(len(library.sites), _TRIALS, p=library.areas / library.areas.sum())
@@ -74,9 +75,8 @@ def qualify(detector: Detector, rng: np.random.Generator) -> Qualification:
     )
     fit, a90, bound = hit_miss_fit(diameters, hits)
     a90, bound = (value if value <= high else np.nan for value in (a90, bound))
-    return Qualification(
-        np.sqrt(edges[1:] * edges[:-1]), rates, fit, a90, bound, _smallest(detector, gains)
-    )
+    smallest = np.maximum(_smallest(detector, gains), plain * library.diameters[0])
+    return Qualification(np.sqrt(edges[1:] * edges[:-1]), rates, fit, a90, bound, smallest)
 
 
 def _smallest(detector: Detector, gains: Floats) -> Floats:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..damage import Library
 from ..threads import mapped
 from .belief import Belief, Whitened
@@ -17,6 +17,7 @@ _SITES = 400
 _DRAWS = 1500
 _WINDOWS_AT_ONCE = 128
 _MOST_PRODUCT_PAIRS = 64
+_LEAST_BORDERLINE = -6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +32,14 @@ class Weighed:
         The factor, shifted so that nearly the same threshold suits any loads.
     energy
         The squared length by which the median probe would move the residual.
+    plain
+        Whether even the faintest hypothesis would be plain to see. Smaller damage is not sought.
     """
 
     factor: Floats
     score: Floats
     energy: Floats
+    plain: Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +85,8 @@ class Search:
         size = _WINDOWS_AT_ONCE if len(self.slopes) <= _MOST_PRODUCT_PAIRS else 4
         parts = [whitened[at : at + size] for at in range(0, len(whitened.gain), size)]
         weighed = mapped(lambda part: self._weighed(part, rate), parts)
-        return Weighed(*np.hstack([np.empty((3, 0)), *weighed]))
+        factor, borderline, energy = np.hstack([np.empty((3, 0)), *weighed])
+        return Weighed(factor, factor - borderline, energy, borderline <= _LEAST_BORDERLINE)
 
     def _weighed(self, whitened: Whitened, rate: float) -> Floats:
         pull = (whitened.residual[:, None] @ whitened.gain)[:, 0].astype(np.float32)
@@ -90,8 +95,7 @@ class Search:
         borderline = _borderline(energy, rate)
         energy *= -0.5
         energy += pull @ self.slopes
-        factor = log_mean_exp(energy).astype(float)
-        return np.array([factor, factor - borderline, median])
+        return np.array([log_mean_exp(energy), borderline, median])
 
     def _energies(self, gains: Floats) -> Floats:
         """(n, hypotheses): the squared length by which each hypothesis moves each residual."""
@@ -124,6 +128,8 @@ class Search:
         """
         moved = (gain @ self.slopes).astype(np.float32)
         energy = np.sum(moved**2, axis=0)
+        if _borderline(energy[None], rate) <= _LEAST_BORDERLINE:
+            return 0.0  # healthy evidence stays far below it, and any damage far above
         residuals = rng.standard_normal((_DRAWS, len(moved)), dtype=np.float32)
         teaching = slice(None, None, 11)
         towards = (
@@ -162,9 +168,13 @@ def _scores(moved: Floats, residuals: Floats, rate: float) -> Floats:
 
 
 def _borderline(energy: Floats, rate: float) -> Floats:
-    """Roughly the log Bayes factor at an alarm, which falls as fewer hypotheses are borderline."""
+    """Roughly the log Bayes factor at an alarm, which falls as fewer hypotheses are borderline.
+
+    Where none is, it would fall without bound, and raise alarms at long odds against damage.
+    """
     sample = energy[:, ::3]
-    return log_mean_exp(np.float32(0.9 * _deviations(rate)) * np.sqrt(sample) - sample / 2)
+    level = log_mean_exp(np.float32(0.9 * _deviations(rate)) * np.sqrt(sample) - sample / 2)
+    return np.maximum(level, _LEAST_BORDERLINE)
 
 
 def log_mean_exp(values: Floats) -> Floats:

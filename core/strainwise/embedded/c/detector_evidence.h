@@ -178,10 +178,10 @@ static void normal_equations(sw_detector *d)
 }
 
 /* Make `residual` standard normal for a healthy part. Slopes s then move it by the product of s
- * and `gain`, which is the transpose of the gain in Python. */
+ * and `gain`. Both differ from Python's by a rotation, which changes no result. */
 static void whiten(sw_detector *d)
 {
-    double shared = coherence(&d->evidence), column[SW_PAIRS];
+    double shared = coherence(&d->evidence) * (1 - 1.0 / d->window.count), column[SW_PAIRS];
     normal_equations(d);
     for (int p = 0; p < SW_PAIRS; p++) {
         d->gain[p][p] += 1e-12 * d->gain[p][p] + 1e-9;

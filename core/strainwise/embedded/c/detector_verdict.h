@@ -65,8 +65,11 @@ static fit weigh(sw_detector *d, sw_verdict *verdict)
         if (hypothesis_sizes[index] == PROBE_SIZE) d->probes[probe++] = (float)energy;
         try_fit(&best, index, pull, energy, LEAST_AREA, MOST_AREA);
     }
-    verdict->evidence = mean_value(&factor) - mean_value(&borderline);
+    verdict->evidence = mean_value(&factor) - fmax(mean_value(&borderline), LEAST_BORDERLINE);
     verdict->smallest_detectable = DETECTABLE / pow(fmax(median_probe(d->probes), 1e-30), 0.25);
+    if (mean_value(&borderline) <= LEAST_BORDERLINE) {
+        verdict->smallest_detectable = fmax(verdict->smallest_detectable, diameters[0]);
+    }
     return best;
 }
 
