@@ -20,7 +20,9 @@ _BEYOND_ANY_RANGE = 1e30
 
 def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> Iterator[Timed]:
     """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock."""
-    own = [_clock(record, index, indices, channels) for index in indices]
+    taken = set(indices)
+    offered = [i for i, column in enumerate(record.columns) if i not in taken and column.is_time]
+    own = [_clock(record, index, offered, channels) for index in indices]
     clocks = [] if own[0] is None else [c for c in dict.fromkeys(own) if c is not None]
     factors = [_seconds_per(record, clock, channels) for clock in clocks]
     if clocks and not factors[0]:
@@ -52,16 +54,15 @@ def _alive(values: Floats, codes: list[float]) -> Floats:
     return np.where(np.isin(values, codes) | (np.abs(values) > _BEYOND_ANY_RANGE), np.nan, values)
 
 
-def _clock(record: Record, index: int, taken: Sequence[int], channels: Channels) -> int | None:
-    """The time column of a channel: the nearest to its left, or else to its right."""
+def _clock(record: Record, index: int, offered: Sequence[int], channels: Channels) -> int | None:
+    """The time column of a channel: the nearest `offered` to its left, or else to its right."""
     if channels.rate:
         return None
     if channels.time:
         return find_column(record, channels.time, "Correct time under [readings].")
     if not isinstance(record, TextTable) or record.columns[index].clock is not None:
         return record.columns[index].clock
-    order = [*range(index - 1, -1, -1), *range(index + 1, len(record.columns))]
-    times = [i for i in order if record.columns[i].is_time and i not in taken]
+    times = sorted(offered, key=lambda i: (i > index, abs(i - index)))
     return next((i for i in times if _seconds_per(record, i, channels)), next(iter(times), None))
 
 

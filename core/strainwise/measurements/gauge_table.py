@@ -68,7 +68,7 @@ def _rows(table: TextTable, length_unit: str | None) -> list[tuple[int, dict[str
     """The line of each row, and its cells by the column's proper name."""
 
     def has(name: str) -> bool:
-        return any(column.answers_to(name) for column in table.columns)
+        return any(key(name) in column.keys for column in table.columns)
 
     for column in table.columns:
         lacking = [name for name in _OPTIONAL if not has(name)]

@@ -53,11 +53,9 @@ class Column:
         named = bool(_TIME_NAME.match(self.name.casefold()))
         return self.stamped or seconds_per(self.unit) is not None or (named and not self.unit)
 
-    def answers_to(self, name: str) -> bool:
-        return key(name) in self._keys
-
     @cached_property
-    def _keys(self) -> set[str]:
+    def keys(self) -> set[str]:
+        """Those of the names that it answers to."""
         with_unit = (f"{self.name}[{self.unit}]", f"{self.name}({self.unit})")
         return set(map(key, (self.name, self.label, *with_unit)))
 
@@ -81,7 +79,8 @@ def find_column(record: Record, name: str, remedy: str) -> int:
     """The index of the one column that `name` means."""
     if (position := fibre_position(name)) is not None and record.columns[-1].position is not None:
         return _nearest_on_fibre(record, name, position)
-    found = [index for index, column in enumerate(record.columns) if column.answers_to(name)]
+    wanted = key(name)
+    found = [index for index, column in enumerate(record.columns) if wanted in column.keys]
     exact = [index for index in found if record.columns[index].label == name]
     if len(found) > 1 and len(exact) != 1:
         labels = " and ".join(f"'{record.columns[i].label}' (column {i + 1})" for i in found[:4])
