@@ -16,7 +16,7 @@ from .detector import Settings
 ABSURD = 1e9
 _MOST_MODES = 16
 _DEVIATIONS = 6.0  # beyond which a gauge is wrong
-_ROUGHNESS = 8.0  # times its neighbours' own departure: damage moves them too
+_ALONE = 8.0  # times its neighbours' own departure: damage moves them too
 _MOST_LOST = 0.5  # of a channel's gauges in one row
 _VALUES_AT_ONCE = 500_000
 
@@ -111,23 +111,22 @@ class Points:
         return amplitudes, np.where(lost, 0, values - amplitudes @ self.modes.T)
 
     def _wrong(self, amplitudes: Floats, residuals: Floats, lost: Bools) -> Bools:
-        """The readings that agree neither with the load nor with their neighbours."""
+        """The readings that depart from the load's, while their neighbours hardly do."""
         levels = dot(amplitudes @ self.doubt, amplitudes)
         limits = _DEVIATIONS**2 * (self.noise**2 + np.outer(levels, self.tolerances**2))
         wrong = residuals**2 > limits
         rows, gauges = np.nonzero(wrong)
         around = rows[:, None], self.neighbours[gauges]
-        usual = _median(residuals[around], lost[around])
-        rough = _median(np.abs(residuals[around] - usual[:, None]), lost[around])
-        misses = (residuals[wrong] - usual) ** 2
-        wrong[rows, gauges] = misses > np.maximum(limits[wrong], (_ROUGHNESS * rough) ** 2)
+        usual = _median(np.abs(residuals[around]), lost[around])
+        wrong[rows, gauges] = np.abs(residuals[rows, gauges]) > _ALONE * usual
         return wrong
 
     def _fill(self, residuals: Floats, lost: Bools) -> None:
-        """A lost reading departs from the load's as its neighbours do."""
+        """A lost reading departs from the load's as its two nearest sound neighbours do."""
         rows, gauges = np.nonzero(lost)
         around = rows[:, None], self.neighbours[gauges]
-        residuals[rows, gauges] = _median(residuals[around], lost[around])
+        used = ~lost[around] & (np.cumsum(~lost[around], axis=1) <= 2)
+        residuals[rows, gauges] = dot(residuals[around], used) / np.maximum(used.sum(axis=1), 1)
 
     def calibrated(self, readings: Floats) -> Points:
         """With each gauge's own as-built error, as far as these healthy readings show it."""
