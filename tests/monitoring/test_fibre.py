@@ -67,7 +67,8 @@ def calibrated(study, specimen):
     folder = shutil.copytree(study.parent / "run", study.parent / "calibrated")
     baseline = record(specimen, 400, 1)
     baseline[:, 9] = np.nan
-    strainwise.calibrate(folder, written(study.parent / "baseline.csv", specimen, baseline))
+    check = strainwise.calibrate(folder, written(study.parent / "baseline.csv", specimen, baseline))
+    assert check.left_out == ("F@0.00585",)
     return folder
 
 
@@ -100,10 +101,10 @@ def test_the_training_data_keeps_every_gauge(study):
 
 
 def test_a_healthy_part_before_and_after_calibration(study, calibrated, specimen):
-    readings = record(specimen, 1000, 2)
+    readings = record(specimen, 600, 2)
     for folder, faulty in ((study.parent / "run", ()), (calibrated, ("F@0.00585",))):
         verdicts = judged(folder, readings)
-        assert np.mean([verdict.state == "healthy" for verdict in verdicts]) >= 0.98
+        assert {verdict.state for verdict in verdicts} == {"healthy"}
         assert {verdict.faulty_gauges for verdict in verdicts} == {faulty}
         assert verdicts[-1].record.state == "healthy"
 

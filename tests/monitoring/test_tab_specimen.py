@@ -9,6 +9,7 @@ import pytest
 
 import strainwise
 from strainwise.monitoring import LikelihoodJudge, Monitor, Noise
+from strainwise.report.verdicts import _History
 from strainwise.workflow.specimens import disturbed
 from strainwise.workflow.watching import StoredMonitor
 
@@ -82,6 +83,24 @@ def test_before_calibration(tab_run, readings, truth):
     assert (
         np.mean([share(judge(stored, readings(name)), "damaged") for name in truth["holes"]]) >= 0.5
     )
+
+
+def test_single_readings_are_as_far_from_the_model_as_it_expects(stored, readings):
+    """A reading shows one direction of the slopes for each component but the first."""
+    detector = stored.detector
+    evidence = detector.gather(strainwise.monitoring.Windows.of(readings("healthy.csv"), 1))
+    assert detector.belief.whiten(evidence).misfit.mean() == pytest.approx(8, rel=0.1)
+
+
+def test_a_long_record_is_thinned_for_its_page_and_keeps_its_alarms():
+    history = _History()
+    for row in range(30_000):
+        state = "damaged" if row == 12_345 else "healthy"
+        history.add(strainwise.Verdict(row, state, evidence=-2.0 - row % 7, threshold=0.0))
+    rows, margins, states = history.table().T[:3]
+    assert len(rows) <= 4001
+    assert rows[states == 1].tolist() == [12_345]
+    assert np.mean(margins == -2) > 0.99
 
 
 def played(loads, ramp, hold, drift_rows, seed=0):

@@ -75,6 +75,8 @@ def calibrate(
         f"{check.misfit:.2f} tolerances "
         f"from the model, with noise of {check.noise:.2g} microstrain."
     )
+    if check.left_out:
+        print(f"Left out, as missing or wrong in most rows: {', '.join(check.left_out)}")
 
 
 def monitor(

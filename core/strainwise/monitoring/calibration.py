@@ -23,11 +23,15 @@ _UNITS = {1e3: "mm/m", 1e4: "percent", 1e6: "m/m", 1e-3: "nm/m"}
 
 @dataclass(frozen=True)
 class BaselineCheck:
-    """The complete `windows`, their root-mean-square `misfit` in tolerances, and their `noise`."""
+    """The complete `windows`, their root-mean-square `misfit` in tolerances, and their `noise`.
+
+    Of pooled gauges, those `left_out` were missing or wrong in most rows.
+    """
 
     windows: Windows
     misfit: float
     noise: float
+    left_out: tuple[str, ...] = ()
 
 
 def check_baseline(detector: Detector, baseline: Windows) -> BaselineCheck:

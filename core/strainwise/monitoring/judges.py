@@ -16,6 +16,7 @@ from .verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED
 from .windows import Windows
 
 LEAST_GAUGES = 3
+_VALUES_AT_ONCE = 4_000_000  # in the covariances of the windows that are judged together
 
 
 class LikelihoodJudge:
@@ -31,6 +32,11 @@ class LikelihoodJudge:
         return predictor(self._whole.response, self._whole.settings.noise)
 
     def __call__(self, windows: Windows) -> list[Verdict]:
+        size = max(_VALUES_AT_ONCE // len(self._whole.frame.pairs[0]) ** 2, 1)
+        batches = np.split(np.arange(len(windows)), range(size, len(windows), size))
+        return [verdict for some in batches for verdict in self._batch(windows.select(some))]
+
+    def _batch(self, windows: Windows) -> list[Verdict]:
         faulty = silent_gauges(windows, self._predict, self._whole.settings.noise)
         names = np.array(self._whole.response.names)
         verdicts: dict[int, Verdict] = {}

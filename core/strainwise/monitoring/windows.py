@@ -86,6 +86,8 @@ class Windows:
 
     def select(self, which: Ints) -> Windows:
         """Some of the windows."""
+        if np.array_equal(which, np.arange(len(self))):
+            return self
         lengths = np.diff(self.bounds)[which]
         bounds = np.cumsum([0, *lengths])
         return Windows(
@@ -163,7 +165,8 @@ class Windower:
         elapsed = self._elapsed(clock).tolist()
         starts, bounds, row = [], [0], 0
         while row < len(values):
-            own, end, limit = [], row, len(values)
+            own: list[int] = []
+            end, limit = row, len(values)
             while len(own) < self._size and end < limit:
                 own.append(end)
                 if not (end := following[end]):

@@ -52,7 +52,7 @@ def load_modes(source: HealthySource, rng: np.random.Generator) -> LoadModes:
     states = source.states(_STATES, rng)
     readings = source.unit_readings
     if readings.shape[1] > len(readings):  # many gauges tell no more than one per unit load
-        readings = np.linalg.qr(readings.T, "r").T
+        readings = np.linalg.qr(readings.T).R.T
     left, sizes, _ = np.linalg.svd(states @ readings, full_matrices=False)
     seen = left[:, : min(np.sum(sizes > 1e-7 * sizes[0]), _MOST_MODES)]
     mixing = rng.standard_normal((_STATES, _HIDDEN_MODES))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -221,7 +222,7 @@ def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None
             earlier = path.with_name(_EARLIER)
             with replacing(earlier / f"{len(_earlier(stored.folder)) + 1:04}.npz") as copy:
                 copy.write_bytes(path.read_bytes())
-    return check
+    return replace(check, left_out=tuple(compress(points.names, points.dead))) if points else check
 
 
 def _some_rows(stored: StoredMonitor, files: Sequence[str | Path], unit: str | None) -> Floats:
