@@ -1,6 +1,7 @@
 """Commands that use a finished run."""
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,17 @@ import typer
 import strainwise
 
 from ..errors import InputError
-from .common import AsJson, Folder, Readings, SolverName, Unit, progress_bars
+from .common import (
+    AsJson,
+    Folder,
+    Licences,
+    Readings,
+    Scheduler,
+    SolverName,
+    Unit,
+    Workers,
+    campaign,
+)
 
 Detector = Annotated[
     str | None, typer.Option(help="likelihood or classifier; by default the study's.")
@@ -33,10 +44,13 @@ def validate(
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     solver: SolverName = None,
+    workers: Workers = None,
+    licences: Licences = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Mesh real damage, solve Latin-hypercube loads, and report detection rates and ROC."""
-    with progress_bars():
+    with campaign(workers, licences, scheduler):
         result = strainwise.validate(
             folder, solver, diameters=diameter, specimens=specimens, loads=loads, at=at, seed=seed
         )
@@ -114,7 +128,8 @@ def _in_words(verdict: Any) -> str:
     words = verdict.state + (f" ({verdict.reason})" if verdict.reason else "")
     if verdict.location:
         low, high = verdict.diameter_interval
-        place = ", ".join(f"{value:.4g}" for value in verdict.location)
+        decimals = max(2 - math.floor(math.log10(verdict.diameter)), 0)
+        place = ", ".join(f"{value:z.{decimals}f}" for value in verdict.location)
         words += (
             f" within {verdict.location_radius:.2g} of ({place}), diameter "
             f"{verdict.diameter:.3g} ({low:.3g} to {high:.3g})"

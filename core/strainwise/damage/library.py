@@ -43,6 +43,13 @@ class Library:
     def take(self, gauges: Ints) -> Library:
         return replace(self, signatures=self.signatures[:, :, gauges])
 
+    def blank_reached(self, channels: Floats, margin: float) -> None:
+        """Zero the signature of each of the `channels` (channels, gauges, 3) for the holes that
+        come within `margin` of its gauges. It would count those in the hole, which are lost."""
+        for channel, positions in enumerate(channels):
+            gaps = KDTree(positions).query(self.sites)[0] - margin
+            self.signatures[gaps < self.diameters[:, None] / 2, channel] = 0
+
     def at(self, positions: Floats, diameters: Floats) -> Floats:
         """Signatures (n, gauges, modes) at any positions (n, 3) and diameters (n,).
 

@@ -69,7 +69,11 @@ def damage_library(
         range(len(sizes)),
     )
     bare = _on_outer_face(part.gauges, gauges, centres)
-    return replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures))
+    library = replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures))
+    if (pools := part.gauges.pools) and damage.kind.endswith("hole"):
+        margin = float(np.median([gauge.length for gauge in gauges])) / 2
+        library.blank_reached(part.gauges.positions[pools.table], margin)
+    return library
 
 
 def search_sites(
@@ -97,7 +101,8 @@ def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Poi
     normal = centres.axes[:, 2]
     table = [np.array([s.depth, s.wall.middle, s.wall.thickness]) for s in centres.stacks]
     depth, middle, thickness = centres.each(table).T
-    facing = dot(mounted.axes[KDTree(mounted.positions).query(centres.positions)[1], 2], normal)
+    sides = dot(mounted.axes[:, 2], normal[KDTree(centres.positions).query(mounted.positions)[1]])
+    facing = sides[KDTree(mounted.positions).query(centres.positions)[1]]
     outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
     positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
     clearance = gauge_clearance(mounted, gauges, positions)

@@ -29,6 +29,7 @@ _JUMP = 8.0  # standard deviations
 _OTHER_LOAD_ODDS = {False: 0.1, True: 100.0}  # against damage; by whether the load looks outside
 _MISFIT_RATE = 1e-4
 _LEFT_OVER = 0.05  # share of a damage's own squared signal that its fit may leave
+_POOLED_SCATTER = 0.3  # the same as scatter, since points that drop out beside it are filled badly
 
 
 @dataclass(frozen=True)
@@ -264,7 +265,8 @@ class Detector:
             and scatter < misfit
         ):
             return self._blamed(verdict, gauge)
-        if scatter > _LEFT_OVER * misfit * evidence.inflation[0]:
+        share = _POOLED_SCATTER if self.response.positions.shape[1] > 1 else _LEFT_OVER
+        if scatter > share * misfit * evidence.inflation[0]:
             return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
         if loads > finding.log_likelihood:
             return _undecided(verdict, OUTSIDE_ENVELOPE)

@@ -190,12 +190,14 @@ class Locator:
         nearest = length(self.response.positions - self.library.sites[site]).min(axis=1)
         distance = np.maximum(nearest, self.library.diameters[size])
         position = given.position**2 + self.library.areas[site] / 12  # the sites have a pitch
+        # What a channel reads is hardly known where the damage lies under its gauges.
+        reached = (nearest < self.library.diameters[size] / 2) | ~signature.any(axis=1)
         share = (
             _SIGNATURE_ERROR**2
             + given.gauge_factor**2
             + np.radians(2 * given.angle) ** 2
             + 9 * position / distance**2
-            + (nearest < self.library.diameters[size] / 2)  # a channel loses gauges to the damage
+            + reached
         )
         along = signature @ self._to_strong
         hidden = signature @ signature.T - along @ along.T

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.patches import Circle
 
-from ..files import write_text
+from ..errors import InputError
+from ..files import spare, write_text
 from ..monitoring import Verdict
 from ..tracking.history import Peaks
 from ..workflow.watching import StoredMonitor
@@ -47,6 +48,9 @@ def with_page(
     verdicts: Iterable[Verdict], folder: str | Path, source: str | Path, page: Path
 ) -> Iterator[Verdict]:
     """Pass verdicts through, and write `page` when they end or the watch is interrupted."""
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{page}: the page is written as HTML. End its name in .html.")
+    spare(page, source, Path(folder, "report.html"))
     history, counts, faults = _History(), Counter[str](), Counter[str]()
     strongest = last = None
     try:
@@ -116,6 +120,9 @@ def _damage(stored: StoredMonitor, verdict: Verdict, basis: str) -> Section:
         stored.facts["length_unit"],
     )
     view = View.facing(geometry["axes"][:, 2], unit)
+    normal = library.normals[verdict.probabilities.argmax()]
+    if normal @ view.axes[2] < 0.3:  # on a side that the gauges' view does not show
+        view = View.facing(normal[None], unit)
     figure, (axes,) = panels(height=5.4)
     view.cells(
         axes,

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from .base import Direction, File, Lower, NonNegative, Point, Positive, Range, Table
+from .cluster import ClusterTable
 from .rig import RigKeys
 from .strength import StrengthKeys
 
+MAX_GAUGES = 10_000
 _MILLIMETRES = {
     "mm": 1.0,
     "cm": 10.0,
@@ -91,15 +93,29 @@ class GaugeGrid(SingleGauge):
     angles: tuple[float, ...] = ()
 
 
+def _in_microstrain(noise: float) -> float:
+    if noise < 1e-3:
+        raise ValueError("give it in microstrain, from 0.001; a foil gauge has about 2")
+    return noise
+
+
 class GaugesTable(Table):
     file: File | None = None
     single: tuple[SingleGauge, ...] = ()
     rosette: tuple[Rosette, ...] = ()
     grid: tuple[GaugeGrid, ...] = ()
-    noise: Positive = 2.0
+    noise: Annotated[float, AfterValidator(_in_microstrain)] = 2.0
     drift: NonNegative = 3.0
     drift_time: Positive | None = None
     expansion: float | None = None
+
+    @field_validator("grid")
+    @classmethod
+    def _not_too_many(cls, grids: tuple[GaugeGrid, ...]) -> tuple[GaugeGrid, ...]:
+        count = sum(g.counts[0] * g.counts[1] * (len(g.angles) or 1) for g in grids)
+        if count > MAX_GAUGES:
+            raise ValueError(f"these make {count:,} gauges. Give up to {MAX_GAUGES:,}")
+        return grids
 
 
 class ObjectiveTable(Table):
@@ -181,10 +197,11 @@ class TrainingTable(Table):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
 
+_Units = Annotated[int, Field(ge=1, le=4096)]
+
+
 class ClassifierTable(Table):
-    layers: Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(min_length=1)] = (
-        50,
-    ) * 5
+    layers: Annotated[tuple[_Units, ...], Field(min_length=1, max_length=20)] = (50,) * 5
     activation: Annotated[Literal["tanh", "relu", "logistic"], Lower] = "tanh"
     penalty: NonNegative = 1e-4
     grid_search: bool = False
@@ -197,6 +214,7 @@ class Study(StrengthKeys, RigKeys):
 
     model: ModelTable
     solver: SolverTable = SolverTable()
+    cluster: ClusterTable = ClusterTable()
     region: RegionTable = RegionTable()
     gauges: GaugesTable = GaugesTable()
     objective: ObjectiveTable | None = None
