@@ -76,7 +76,7 @@ def fine_features(
         submodel=patch.refined(near_gauges(mounted, finest, _GRADING)),
     )
     model = chain.submodel.model
-    remounted = mount(model, gauges)
+    remounted = mount(model, gauges).pooled(mounted.pools)
     motions = chain.at_masters(coarse[:, : whole.model.node_count])
     fields = chain.reciprocal(remounted.rows, motions).displacements
     searched = np.flatnonzero(np.isin(chain.submodel.parents, search))

@@ -40,7 +40,8 @@ def damage_library(
     `loads`."""
     steps = int(np.ceil(np.log(diameters[1] / diameters[0]) / np.log(_SIZE_RATIO)))
     sizes = np.geomspace(*diameters, steps + 1)
-    most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * len(gauges) * len(loads.displacements)))
+    read = len(part.gauges.names)
+    most = min(_MOST_SITES, _MOST_VALUES // (len(sizes) * read * len(loads.displacements)))
     walls, sites = spread_sites(part, search, diameters, most)
     cloud, centres = sites.cloud, sites.cloud[sites.searched]
     if damage.kind == "disbond" and not centres.each([stack.depth for stack in cloud.stacks]).any():
@@ -68,7 +69,11 @@ def damage_library(
         range(len(sizes)),
     )
     bare = _on_outer_face(part.gauges, gauges, centres)
-    return replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures))
+    library = replace(bare, kind=damage.kind, diameters=sizes, signatures=np.array(signatures))
+    if (pools := part.gauges.pools) and damage.kind.endswith("hole"):
+        margin = float(np.median([gauge.length for gauge in gauges])) / 2
+        library.blank_reached(part.gauges.positions[pools.table], margin)
+    return library
 
 
 def search_sites(
@@ -101,6 +106,8 @@ def _on_outer_face(mounted: MountedGauges, gauges: Sequence[Gauge], centres: Poi
     outward = np.where(np.where(depth == 0, facing >= 0, depth < 0), 1.0, -1.0)
     positions = centres.positions + (middle + outward * thickness / 2)[:, None] * normal
     clearance = gauge_clearance(mounted, gauges, positions)
+    if mounted.pools:  # a channel outlives the gauges that a damage reaches
+        clearance[:] = np.inf
     return Library(
         "", positions, outward[:, None] * normal, centres.areas, np.empty(0), np.empty(0), clearance
     )
