@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from strainwise.errors import InputError
-from strainwise.placement import DamageAim, LoadAim, along, choose
+from strainwise.placement import DamageAim, LoadAim, along, choose, window_loads
 
 COUNT = 12
 ROW = np.outer(np.arange(COUNT), [10.0, 0, 0])
@@ -21,7 +21,7 @@ def damage_problem(seed):
     rng = np.random.default_rng(seed)
     modes = rng.normal(size=(COUNT, 3)) * [300, 20, 2]
     changes = rng.normal(size=(COUNT, 40, 2)).astype(np.float32) ** 3
-    return modes, changes, DamageAim(modes, changes, rng.uniform(1, 2, 40), 10, 2, 3, 0.01)
+    return modes, changes, DamageAim(modes, changes, rng.uniform(1, 2, 40), 10, 2, 0.01)
 
 
 @given(seeds)
@@ -38,6 +38,16 @@ def test_sizes_follow_the_mahalanobis_distance(seed):
 def test_a_cost_is_that_of_the_layout_with_the_candidate(seed):
     aim = damage_problem(seed)[2]
     assert aim.costs([0, 5], aim.figure([5, 0, 3]))[3] == pytest.approx(0.1, abs=1e-4)
+
+
+@pytest.mark.parametrize("window", [1, 5, 20])
+def test_window_loads_are_worth_a_window_with_a_common_drift(window):
+    rng = np.random.default_rng(0)
+    windows = [2, 0.5, 0] + rng.normal(size=(20_000, window, 3)) * [0.3, 1, 0.6]
+    errors = np.eye(window) + 1.5**2
+    information = np.mean(windows.swapaxes(1, 2) @ np.linalg.inv(errors) @ windows, axis=0)
+    loads = window_loads(np.concatenate(windows), window, 1.5, baseline=10**9)
+    assert_allclose(loads @ loads.T, information, rtol=0.01, atol=0.02)
 
 
 @given(seeds)

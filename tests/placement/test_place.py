@@ -63,6 +63,7 @@ def test_the_responses_are_those_of_a_meshed_hole(tmp_path):
     change = job.modes.states @ Specimen(setup, np.ones(9)).change(
         found.sites[site], found.diameter
     )
+    change = job.window_loads.T @ change
     meshed, quick = change.T @ change, found.tensors[:9, 0, site] @ found.tensors[:9, 0, site].T
     assert np.linalg.norm(quick - meshed) < 0.3 * np.linalg.norm(meshed)
 

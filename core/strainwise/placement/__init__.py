@@ -1,6 +1,6 @@
 """Choose where gauges go, and along which direction."""
 
-from .aims import Aim, DamageAim, LoadAim, load_targets
+from .aims import Aim, DamageAim, LoadAim, load_targets, window_loads
 from .candidates import Places, Rules, free_places
 from .choosing import Choice, choose
 from .fibres import sample_fibre
@@ -24,4 +24,5 @@ __all__ = [
     "load_targets",
     "named_patches",
     "sample_fibre",
+    "window_loads",
 ]

@@ -6,7 +6,7 @@ the gauges before it do not predict, so every candidate is scored at once.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,6 +20,7 @@ from ..arrays import Floats, Sparse
 from ..sampling import Envelope
 
 _FOUND = 0.9
+_VALUES_AT_ONCE = 100_000
 
 
 class Aim(Protocol):
@@ -43,15 +44,18 @@ class _Healthy:
         root = np.linalg.cholesky(own @ own.T + np.diag(self.variances[list(chosen)]))
         return (solve_triangular(root, np.eye(len(own)), lower=True) @ rows).astype(values.dtype)
 
-    def news(self, chosen: Sequence[int], values: Floats) -> Floats:
-        """The row that each candidate would add to `whitened`."""
+    def news(self, chosen: Sequence[int], values: Floats) -> Iterator[Floats]:
+        """The row that each candidate would add to `whitened`, in blocks that fit the cache."""
         links = self.modes @ self.whitened(chosen, self.modes).T
         left = np.sum(self.modes**2, axis=1) - np.sum(links**2, axis=1)
-        scale = (np.maximum(left, 0) + self.variances)[:, None] ** -0.5
-        result = (-links).astype(values.dtype) @ self.whitened(chosen, values)
-        result += values
-        result *= scale.astype(values.dtype)
-        return result
+        scale = ((np.maximum(left, 0) + self.variances)[:, None] ** -0.5).astype(values.dtype)
+        links, known = (-links).astype(values.dtype), self.whitened(chosen, values)
+        size = max(_VALUES_AT_ONCE // values.shape[1], 1)
+        for rows in (slice(start, start + size) for start in range(0, len(values), size)):
+            result = links[rows] @ known
+            result += values[rows]
+            result *= scale[rows]
+            yield result
 
 
 class DamageAim:
@@ -62,11 +66,9 @@ class DamageAim:
     modes
         (candidates, modes): the healthy readings.
     changes
-        (candidates, sites, patterns): what damage of the `diameter` adds.
+        (candidates, sites, patterns): what damage of the `diameter` adds under `window_loads`.
     areas
         Of the sites.
-    states
-        How many independent readings a window is worth.
     """
 
     def __init__(
@@ -76,13 +78,12 @@ class DamageAim:
         areas: Floats,
         diameter: float,
         noise: float,
-        states: float,
         false_alarm_rate: float,
     ) -> None:
         self._healthy = _Healthy(modes, np.full(len(modes), noise**2))
         self._shape = changes.shape[2], changes.shape[1]
         needed = ndtri(1 - false_alarm_rate / 8)  # as the detector searches in many directions
-        scale = np.float32(np.sqrt(states) / needed)
+        scale = np.float32(1 / needed)
         self._changes = scale * changes.swapaxes(1, 2).reshape(len(changes), -1)
         self._shares, self._diameter = (areas / areas.sum()).astype(np.float32), diameter
 
@@ -115,8 +116,8 @@ class DamageAim:
         return self._diameter * float(np.exp(brentq(excess, -8, 8, xtol=1e-6)))
 
     def costs(self, chosen: Sequence[int], figure: float) -> Floats:
-        energy = self._energy(self._healthy.news(chosen, self._changes))
-        return self._missed(energy + self._layout_energy(chosen), figure)
+        energy, news = self._layout_energy(chosen), self._healthy.news(chosen, self._changes)
+        return np.concatenate([self._missed(energy + self._energy(rows), figure) for rows in news])
 
 
 class LoadAim:
@@ -140,8 +141,22 @@ class LoadAim:
         return float(np.sqrt(max(1 - explained, 0)))
 
     def costs(self, chosen: Sequence[int], figure: float) -> Floats:
-        added = np.sum(self._healthy.news(chosen, self._links) ** 2, axis=1)
+        added = np.sum(np.vstack(list(self._healthy.news(chosen, self._links))) ** 2, axis=1)
         return np.maximum(self.figure(chosen) ** 2 - added, 0)
+
+
+def window_loads(amplitudes: Floats, window: int, drift_ratio: float, baseline: int) -> Floats:
+    """Loads (modes, modes), as columns, whose single readings tell as much as a window does.
+
+    `amplitudes` (samples, modes) are the envelope's, and `drift_ratio` is the drift over the noise.
+    The changes of load within a window cancel the drift, so each counts; the mean counts about
+    once. The `baseline` of so many states, which the window is compared with, has noise too.
+    """
+    mean = amplitudes.mean(axis=0)
+    spread = (amplitudes - mean).T @ (amplitudes - mean) / len(amplitudes)
+    steady = (np.outer(mean, mean) + spread / window) / (1 / window + drift_ratio**2)
+    worth, loads = np.linalg.eigh(((window - 1) * spread + steady) / (1 + window / baseline))
+    return loads * np.sqrt(np.maximum(worth, 0))
 
 
 def load_targets(envelope: Envelope, coordinates: Floats, states: Sparse) -> Floats:

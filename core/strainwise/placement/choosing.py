@@ -13,7 +13,7 @@ from ..progress import steps
 from .aims import Aim
 
 _SWEEPS = 4
-_SHAKES = 12
+_SHAKES = 40
 _MOST_SCORINGS = 1500  # of all candidates, after which the search starts no further shake
 _WORST_FIRST = 8  # the power whose mean stands in for the worst loss of a gauge
 

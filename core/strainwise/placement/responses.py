@@ -22,7 +22,7 @@ from ..sampling import Fields, Instrumented
 
 _SITES = 500
 _VALUES_AT_ONCE = 20_000_000  # of the reciprocal displacements
-_SIGNAL_KEPT = 0.99
+_SIGNAL_KEPT = 0.98
 _MOST_PATTERNS = 4
 
 
@@ -30,8 +30,8 @@ _MOST_PATTERNS = 4
 class DamageResponses:
     """`tensors` (places, 3, sites, patterns) in microstrain, for damage of this `diameter`.
 
-    The patterns are the mixes of the load modes that show damage most; each has an amplitude whose
-    mean square is one.
+    The patterns are the mixes of the loads that show damage most. Their squares add up to nearly
+    those of all loads.
     """
 
     sites: Floats
@@ -51,20 +51,24 @@ def along(tensors: Floats, angles: Sequence[float]) -> Floats:
 def damage_responses(
     part: Instrumented,
     places: Sequence[Gauge],
-    loads: Fields,
+    modes: Fields,
+    loads: Floats,
     search: Ints,
     damage: DamageType,
     diameter: float,
 ) -> DamageResponses:
-    """Three reciprocal solves for each of `places`. The gauges of `part` only mark the side."""
+    """Three reciprocal solves for each of `places`. The gauges of `part` only mark the side.
+
+    Each column of `loads` mixes the local fields `modes`.
+    """
     chain, model = part.chain, part.chain.submodel.model
     walls, found = spread_sites(part, search, (diameter, diameter), _SITES)
     sites = found.cloud[found.searched]
     if len(sites.areas) > 2 * _SITES:
         sites = sites[np.random.default_rng(0).permutation(len(sites.areas))[: 2 * _SITES]]
     count = feature_count(damage.kind, sites.stacks)
-    strains = features(model, walls.faces, sites, count, loads.displacements, loads.temperature)
-    sources = _sources(sites, strains, damage, diameter)
+    strains = features(model, walls.faces, sites, count, modes.displacements, modes.temperature)
+    sources = _sources(sites, strains @ loads, damage, diameter)
     rows = mount(model, places).tensor_rows
     size = max(_VALUES_AT_ONCE // (6 * max(model.node_count, chain.model.node_count)), 3)
     changes = []

@@ -16,6 +16,7 @@ from ..errors import InputError, suggest
 from ..files import write_text
 from ..gauges import Gauge, MountedGauges, mount, rosette
 from ..measurements import write_gauge_table
+from ..monitoring.qualification import BASELINE_STATES
 from ..placement import Aim, DamageAim, LoadAim, Patch, Rules, along
 from ..progress import doing
 from ..sampling import EnvelopeSource, LoadModes, load_modes
@@ -218,12 +219,18 @@ class Placing:
         return self._candidates(tensors)
 
     @cached_property
+    def window_loads(self) -> Floats:
+        gauges, window = self.setup.study.gauges, self.setup.study.monitor.window
+        ratio = gauges.drift / gauges.noise
+        return placement.window_loads(self.modes.amplitudes, window, ratio, BASELINE_STATES)
+
+    @cached_property
     def responses(self) -> placement.DamageResponses:
         setup, size = self._probing, float(np.sqrt(np.prod(self.setup.diameters)))
         search = (self.setup if self.present else setup).search
         places = self.known + self.places
         return placement.damage_responses(
-            setup.part, places, self.modes.local, search, setup.damage, size
+            setup.part, places, self.modes.local, self.window_loads, search, setup.damage, size
         )
 
     @cached_property
@@ -237,11 +244,6 @@ class Placing:
             gains = setup.tolerances.gauge_factor**2 * np.sum(self.healthy**2, axis=1)
             variances = gauges.noise**2 + gauges.drift**2 + gains
             return LoadAim(self.healthy, amplitudes, targets, variances)
-        # Changes of load within a window cancel the drift; the window's mean counts once.
-        steady = np.sum(amplitudes.mean(axis=0) ** 2)
-        states = (monitor.window - 1) * max(1 - steady, 0) + 1 / (
-            1 / monitor.window + (gauges.drift / gauges.noise) ** 2
-        )
         found = self.responses
         return DamageAim(
             self.healthy,
@@ -249,7 +251,6 @@ class Placing:
             found.areas,
             found.diameter,
             gauges.noise,
-            states,
             monitor.false_alarm_rate,
         )
 
