@@ -9,6 +9,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "cluster": "use_cluster",
     "errors": "InputError SolverError StrainwiseError",
     "examples": "write_example",
     "gauges": "Gauge mount",
@@ -25,6 +26,7 @@ _EXPORTS = {
     "workflow.placing": "place",
     "workflow.running": "run",
     "workflow.setup": "prepare",
+    "workflow.simulation": "simulate",
     "workflow.solving": "init inspect solve strains",
     "workflow.tracking": "load_tracker track",
     "workflow.updating": "update",

@@ -63,9 +63,8 @@ def _modify_node(db: Database, command: Command) -> None:
 @HANDLERS.on("NROTAT")
 def _rotate_nodes(db: Database, command: Command) -> None:
     labels = db.members("NODE", command)
-    if command.word(1) and command.word(0) != "ALL":
-        span = range(labels[0], command.integer(1) + 1, command.integer(2) or 1)
-        labels = [label for label in span if label in db.nodes]
+    if command.word(1) and command.word(0) != "ALL" and labels:
+        labels = db.nodes_from(labels[0], command, 1)
     axes = db.systems[db.active_system].axes_at(db.points(labels))
     db.nodal_axes.update(zip(labels, axes, strict=True))
 
@@ -82,7 +81,9 @@ def _node_axes(db: Database, command: Command) -> None:
 def _element_block(db: Database, command: Command) -> None:
     if command.word(1) not in ("", "SOLID", "COMPACT"):
         raise command.error(f"the layout {command.word(1)} is unknown. Write the model by CDWRITE.")
-    rows = ([int(v) for v in row if v == v] for row in command.table().tolist())
+    if (np.abs(table := command.table()) >= 2**31).any():
+        raise command.error("a number is too large for a label. Write the file again.")
+    rows = ([int(v) for v in row if v == v] for row in table.tolist())
     new = {}
     for row in rows:
         if command.word(1) == "COMPACT":
@@ -108,7 +109,7 @@ def _element_block(db: Database, command: Command) -> None:
 def _element(db: Database, command: Command) -> None:
     if command.is_archived:
         raise command.error("unblocked elements are not read. Write the model by CDWRITE, BLOCKED.")
-    numbers = [round(value) for value in command.given(0).values()]
+    numbers = list(map(command.integer, command.given(0)))
     label = numbers.pop(0) if command.name == "EN" and numbers else max(db.elements, default=0) + 1
     _add(db, "ELEM", {label: replace(db.attributes, nodes=tuple(numbers))})
 
@@ -117,7 +118,7 @@ def _element(db: Database, command: Command) -> None:
 def _more_nodes(db: Database, command: Command) -> None:
     if not db.elements:
         raise command.error("no element precedes it. Put it after E or EN.")
-    db.elements[next(reversed(db.elements))].nodes += tuple(map(round, command.given(0).values()))
+    db.elements[next(reversed(db.elements))].nodes += tuple(map(command.integer, command.given(0)))
 
 
 @HANDLERS.on(*_ATTRIBUTES)

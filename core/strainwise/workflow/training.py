@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +16,7 @@ import numpy as np
 from ..arrays import Floats
 from ..damage import Library
 from ..errors import InputError
-from ..files import inert
+from ..files import inert, partial_path
 from ..learning import majority
 from ..learning.roc import detection_rates
 from ..sampling import SPLITS, Response, Sampler
@@ -38,7 +42,10 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
     import polars
 
     names = [inert(name) if path.suffix == ".csv" else name for name in gauges]
-    with TemporaryDirectory(dir=path.parent, prefix=".parts-") as scratch:
+    with (
+        _system_errors(),
+        TemporaryDirectory(None, partial_path(path).name, path.parent) as scratch,
+    ):
         files: list[Path] = []
         for chunk in chunks:
             columns = dict(zip(names, chunk["readings"].T, strict=True))
@@ -53,6 +60,19 @@ def save_table(path: Path, gauges: tuple[str, ...], chunks: Iterable[Chunk]) -> 
             ).write_parquet(files[-1])
         table = polars.scan_parquet(files, glob=False)
         table.sink_csv(path) if path.suffix == ".csv" else table.sink_parquet(path)
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    """Polars takes a full disk for a faulty Parquet file."""
+    from polars.exceptions import ComputeError
+
+    try:
+        yield
+    except ComputeError as error:
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+        raise
 
 
 def synthetic_chunks(sampler: Sampler, count: int) -> Iterator[Chunk]:
@@ -90,7 +110,7 @@ def train_classifier(
     folder: RunFolder, sampler: Sampler, count: int, options: ClassifierTable
 ) -> dict[str, Any]:
     """Store the network, one for each other shifting factor, and the curves of the report."""
-    from ..learning import assessment
+    from ..learning.assessment import assess
     from ..learning.classifier import DamageClassifier, grid_search
 
     samples = sampler.samples(count)
@@ -98,15 +118,11 @@ def train_classifier(
         options.layers, options.activation, options.penalty, random_state=sampler.seed
     )
     if options.grid_search:
-        template.set_params(**grid_search(template, samples))
-    classifier = assessment.trained(template, samples)
-    accuracies = assessment.accuracies(classifier, samples)
-    others = sorted(set(options.shifts) - {sampler.damage.shift})
-    networks = dict(
-        zip(others, assessment.shift_sweep(template, sampler, count, others), strict=True)
-    )
-    networks = dict(sorted({**networks, sampler.damage.shift: classifier.network_}.items()))
-    folder.write_arrays("classifier.npz", classifier.network_.as_arrays())
+        template.set_params(**grid_search(template, samples, gather=partial(folder.gather, "grid")))
+    shares, shifts = options.learning_curve, options.shifts
+    found = assess(template, sampler, samples, shares, shifts, partial(folder.gather, "networks"))
+    networks, network = found.networks, found.networks[sampler.damage.shift]
+    folder.write_arrays("classifier.npz", network.as_arrays())
     folder.write_arrays(
         "classifier-sweep.npz",
         {
@@ -116,9 +132,7 @@ def train_classifier(
         },
     )
     scores = {
-        name: _by_label(
-            classifier.network_.probability(samples.part(name)[0]), samples.part(name)[1]
-        )
+        name: _by_label(network.probability(samples.part(name)[0]), samples.part(name)[1])
         for name in SPLITS
     }
     tests = _by_label(*samples.part("test"))
@@ -132,12 +146,7 @@ def train_classifier(
     folder.write_arrays(
         "classifier-curves.npz",
         {
-            "learning": np.vstack(
-                [
-                    assessment.learning_curve(template, samples, options.learning_curve),
-                    [count, *accuracies],
-                ]
-            ),
+            "learning": found.curve,
             "roc": np.array([detection_rates(*scores[name]) for name in SPLITS]),
             "shifts": np.array(list(networks)),
             "rates": np.array(rates),
@@ -147,7 +156,7 @@ def train_classifier(
     return {
         **chosen,
         "layers": list(chosen["layers"]),
-        "accuracy": dict(zip(SPLITS, accuracies, strict=True)),
+        "accuracy": dict(zip(SPLITS, found.curve[-1, 1:].tolist(), strict=True)),
     }
 
 
