@@ -22,6 +22,7 @@ _EXPORTS = {
     "strength": "laminate_constants",
     "solver.doctor": "diagnose",
     "study": "Study load_study",
+    "workflow.calibrating": "calibrate restore_calibration",
     "workflow.exporting": "export",
     "workflow.placing": "place",
     "workflow.running": "run",
@@ -31,7 +32,7 @@ _EXPORTS = {
     "workflow.tracking": "load_tracker track",
     "workflow.updating": "update",
     "workflow.validation": "validate",
-    "workflow.watching": "calibrate load_monitor monitor restore_calibration",
+    "workflow.watching": "load_monitor monitor",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)

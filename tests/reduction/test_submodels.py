@@ -153,3 +153,13 @@ def test_own_submodel_is_driven_at_its_cut_but_not_at_its_free_edge_or_hole(read
     x, y, _ = holed.coordinates[attach(model, holed).boundary].T
     assert np.all(np.isclose(x, 43) | np.isclose(x, 115) | np.isclose(y, 37))
     assert len(x) == len(submodel.boundary)
+
+
+def test_the_expanded_motion_is_in_balance_with_the_condensed_forces():
+    rng = np.random.default_rng(0)
+    root = sparse.random_array((40, 40), density=0.1, rng=rng)
+    matrix, masters = root @ root.T + sparse.eye_array(40), [31, 2, 17]
+    condensed, motion = strainwise.condense(matrix, masters), rng.normal(size=(3, 2))
+    forces = np.zeros((40, 2))
+    forces[masters] = condensed.stiffness @ motion
+    assert matrix @ condensed.expand(motion) == pytest.approx(forces, abs=1e-12)
