@@ -159,7 +159,9 @@ def queue(tmp_path, monkeypatch):
     for submit, cancel in (("sbatch", "scancel"), ("qsub", "qdel")):
         job = tmp_path / "job.sh"
         script(tmp_path / submit, f'cp "$1" {job}; setsid bash {job} > {job}.log 2>&1 & echo $!')
-        script(tmp_path / cancel, f'echo "$1" >> {tmp_path}/cancelled; kill -TERM "-$1"')
+        # As a queue does, it kills what has not ended some seconds after it was asked to.
+        ending = 'kill -TERM "-$1"; (sleep 3; kill -KILL "-$1") > /dev/null 2>&1 &'
+        script(tmp_path / cancel, f'echo "$1" >> {tmp_path}/cancelled; {ending}')
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
     loopback = next(name for name in psutil.net_if_addrs() if name in ("lo", "lo0"))
@@ -175,8 +177,9 @@ def queue(tmp_path, monkeypatch):
 )
 def test_a_queue_gives_workers_that_listen_only_where_told(queue, tmp_path, name, header):
     def listening():
-        return {c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"}
+        return {c.laddr for c in psutil.Process().net_connections() if c.status == "LISTEN"}
 
+    earlier = listening()  # such as the mock MAPDL of other tests
     options, ctrl_c = (
         {"job_script_prologue": ["export MODULE=loaded"]},
         signal.getsignal(signal.SIGINT),
@@ -185,7 +188,9 @@ def test_a_queue_gives_workers_that_listen_only_where_told(queue, tmp_path, name
         tasks = [os.getpid, partial(os.getenv, "MODULE"), listening]
         pid, module, addresses = gather(tasks)
         worker = psutil.Process(pid)
-        assert (module, addresses, listening()) == ("loaded", {"127.0.0.1"}, {"127.0.0.1"})
+        assert module == "loaded"
+        for opened in (addresses, listening() - earlier):
+            assert {address.ip for address in opened} == {"127.0.0.1"}
     text = (tmp_path / "job.sh").read_text()
     assert all(f" {line}\n" in text for line in header) and " tls://127.0.0.1:" in text
     assert len((tmp_path / "cancelled").read_text().split()) == 1
