@@ -6,7 +6,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -18,6 +18,13 @@ _MOST_THREADS = 8  # beyond these, the interpreter's share of the work is the li
 def _thread_count() -> int:
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(int(limit) if limit.isdigit() else os.cpu_count() or 1, _MOST_THREADS)
+
+
+def small_products() -> AbstractContextManager[object]:
+    """Keep NumPy's products on one thread each. Idle threads of theirs spin, and slow the rest."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(internal_api="openblas").limit(limits=1)
 
 
 def mapped(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -4,6 +4,7 @@ The Python wrappers on PyPI do not reach its Schur complement, which condensatio
 """
 
 import ctypes
+import os
 import weakref
 from functools import cache
 from importlib import metadata
@@ -33,8 +34,20 @@ def library() -> ctypes.CDLL | None:
         return None
     for file in files:
         if file.name.startswith(("libmkl_rt.so", "mkl_rt.")) and not file.name.endswith(".lib"):
-            return ctypes.CDLL(str(file.locate()))
+            return _started(ctypes.CDLL(str(file.locate())))
     return None
+
+
+def _started(mkl: ctypes.CDLL) -> ctypes.CDLL:
+    """Make MKL's threads sleep after their work. By default they spin, and slow NumPy's.
+
+    They read this setting once. It is taken back, or the solvers that we start would inherit it.
+    """
+    if "KMP_BLOCKTIME" not in os.environ:
+        os.environ["KMP_BLOCKTIME"] = "0"
+        mkl.MKL_Get_Max_Threads()
+        del os.environ["KMP_BLOCKTIME"]
+    return mkl
 
 
 def _call(

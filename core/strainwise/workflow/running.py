@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,7 @@ from ..sampling import (
 )
 from ..solver import Solver
 from ..study.schema import ClassifierTable
+from ..threads import small_products
 from .folder import RunFolder, as_arrays
 from .linearity import linearity
 from .margin import margin_stage
@@ -152,9 +154,10 @@ class _Stages:
         figures: dict[str, Any] = {}
 
         def stage(name: str, title: str, tables: str, build: Any) -> None:
-            figures[name] = folder.stage(
-                name, title, setup.key(*tables.split()), lambda: build(folder)
-            )
+            with nullcontext() if name == "reduction" else small_products():
+                figures[name] = folder.stage(
+                    name, title, setup.key(*tables.split()), lambda: build(folder)
+                )
 
         stage("model", "Submodel and gauges", "damage", self._geometry)
         if getattr(setup.solver, "base_step", None):
