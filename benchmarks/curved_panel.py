@@ -29,7 +29,6 @@ range = [40, 330]
 [damage]
 elements = "Search"
 [monitor]
-[classifier]
 """
 
 

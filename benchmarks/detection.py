@@ -33,9 +33,9 @@ LOADS, BASELINE, HEALTHY = 250, 200, 10_000
 
 def runs(name, folder):
     """The study, run once for each reading of the paper's Eq. 19."""
-    study = (
-        write_curved_panel(folder) if name == "curved" else strainwise.write_example(name, folder)
-    )
+    own = write_curved_panel(folder) if name == "curved" else strainwise.write_example(name, folder)
+    study = folder / "all-gauges.toml"
+    write_text(study, own.read_text() + "[classifier]\n")
     other = folder / "one-gauge.toml"
     text = study.read_text().replace("[monitor]", '[monitor]\ndetector = "classifier"')
     write_text(other, text + '\n[training]\nshifted = "one"\n')

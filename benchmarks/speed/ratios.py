@@ -110,7 +110,7 @@ def paper(folder):
         seconds = np.mean([process(["ccx", "job"], folder).seconds for _ in range(5)])
         routes[f"{name}, scaled"] = (_EIGENVECTORS + 1) * seconds
     study = strainwise.write_example("spoiler", folder)
-    (folder / "plain.toml").write_text(study.read_text().replace("[classifier]", ""))
+    (folder / "both.toml").write_text(study.read_text() + "[classifier]\n")
 
     def run(name):
         shutil.rmtree(folder / "run", ignore_errors=True)
@@ -118,8 +118,8 @@ def paper(folder):
 
     for title, action in {
         f"deck to {_SAMPLES:,} samples": lambda: python(_TO_SAMPLES, folder),
-        "run of the spoiler example": lambda: run("study.toml"),
-        "the same without its [classifier]": lambda: run("plain.toml"),
+        "run of the spoiler": lambda: run("study.toml"),
+        "the same with a [classifier] table": lambda: run("both.toml"),
     }.items():
         ours = min(action() for _ in range(3))
         for name, theirs in routes.items():
@@ -149,7 +149,7 @@ def large(folder):
 def streams(folder):
     """The spoiler's nine gauges at 1 kHz."""
     study = strainwise.write_example("spoiler", folder)
-    study.write_text(study.read_text().replace("[classifier]", _STRENGTHS))
+    study.write_text(study.read_text() + _STRENGTHS)
     strainwise.run(study, folder / "run")
     for hours in (1, 10):
         write_record(folder / "log.csv", folder / "run", 3_600_000 * hours)

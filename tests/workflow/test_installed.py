@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import strainwise
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -39,10 +41,8 @@ def test_demo_runs_from_a_wheel(tmp_path):
         summary["model"]["master_nodes"],
         summary["model"]["master_translations"],
     ) == (3625, 385, 1155)
-    assert (
-        summary["training"]["samples"],
-        summary["training"]["shift"],
-        summary["training"]["range"],
-    ) == (35_000, 0.2, 1)
-    assert summary["classifier"]["accuracy"]["test"] >= 0.955
+    assert summary["qualification"]["calibrated"]["a90_95"] < 25
     assert (tmp_path / "out/report.html").stat().st_size > 100_000
+    paper = strainwise.run(tmp_path / "out/paper.toml", tmp_path / "out/paper")
+    assert [paper["training"][key] for key in ("samples", "shift", "range")] == [35_000, 0.2, 1]
+    assert paper["classifier"]["accuracy"]["test"] >= 0.955

@@ -32,6 +32,8 @@ def demo(
     """Write an example's files, and run it."""
     folder = output or Path(f"{example.lower()}-demo")
     run(strainwise.write_example(example, folder), folder, solver)
+    if (paper := folder / "paper.toml").exists():
+        print(f"The published method alone: strainwise run {paper} -o {folder / 'paper'}")
 
 
 def init(model: ModelFile, output: Output = Path("study.toml")) -> None:

@@ -27,7 +27,7 @@ _METALS = """*Material, name=Aluminium
 *Elastic
 210000., 0.3
 """
-_STUDY = """# The spoiler of the damage paper. All data are simulated.
+_PART = """# The spoiler of the damage paper. All data are simulated.
 
 [model]
 file = "spoiler.inp"
@@ -43,7 +43,16 @@ drift = 3.0
 
 [objective]
 step = "Landing"
+"""
+_PAPER = """
+# The paper's own method: varied eigenvectors, synthetic damage and its classifier.
+[eigenvectors]
+count = 650
 
+[monitor]
+detector = "classifier"
+"""
+_MONITOR = """
 [[loads]]
 nodes = "Inner-Pad"
 direction = [0, 0, -1]
@@ -63,8 +72,8 @@ diameter = [4, 25]
 window = 20
 false_alarm_rate = 0.01
 
-# Train the paper's classifier too, for comparison. Without this table the run is much shorter.
-[classifier]
+# This table would also train the paper's classifier, and add its curves to the report.
+# [classifier]
 """
 
 
@@ -79,7 +88,8 @@ def files() -> dict[str, str]:
         "spoiler.inp": _global_deck(),
         "spoiler-submodel.inp": _submodel_deck(),
         "gauges.csv": lines("name,x,y,z,dx,dy,dz,length,width", *gauges),
-        "study.toml": _STUDY,
+        "study.toml": _PART + _MONITOR,
+        "paper.toml": _PART + _PAPER,
     }
 
 
