@@ -1,7 +1,7 @@
 """Time strainwise, alone and beside its alternatives. Run it on an idle machine.
 
 The parts `paper` and `solve` need CalculiX (ccx), and `large` needs 14 GB. All of them together
-take about half an hour on two cores.
+take about an hour on two cores.
 """
 
 import argparse
