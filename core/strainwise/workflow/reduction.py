@@ -64,7 +64,7 @@ class Reduction:
         if len(chain.masters):
             condensed, rotations = chain.condensed(), chain.masters % 6 >= 3
             with meanwhile(lambda: spectrum(condensed.stiffness, rotations)) as pairs:
-                self.setup.part.local  # noqa: B018, it is solved while the other core is busy
+                self.setup.part.influence  # noqa: B018, solved while the other core is busy
                 if self.motion.any():
                     return fit_eigenvectors(pairs(), self.motion)
         return Eigenfit(np.empty(0), np.empty((len(nothing), 0)), np.empty(0), nothing)
