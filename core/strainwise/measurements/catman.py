@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,11 +11,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from .dates import if_set
 from .record import BLOCK_ROWS, Column, padded
 
 _VERSIONS = range(5010, 5100)
 _RESERVED_TEXTS = 32
 _INTERVAL_AT, _PRECISION_AT = 8, 140  # bytes into a channel's extended header
+_DAY_ZERO = datetime(1899, 12, 30)  # the extended header opens with the start, in days from this
 _TYPES = {0: "<f8", 1: "<f4", 2: "<u2"}
 _STEPS = 32767  # of two-byte values, from the channel's least to its greatest
 
@@ -73,7 +76,9 @@ class CatmanFile:
                     stored, start=start, scale=(greatest - least) / _STEPS, least=least
                 )
             start += count * np.dtype(stored.dtype).itemsize
-            self.columns.append(Column.labelled(name.strip(), unit))
+            self.columns.append(
+                replace(Column.labelled(name.strip(), unit), start=_began(extended))
+            )
             self._stored.append(stored)
             intervals.append(struct.unpack_from("<d", extended, _INTERVAL_AT)[0] / 1000)
         if start > self._path.stat().st_size:
@@ -91,7 +96,7 @@ class CatmanFile:
                 clocks[count] = index
             elif count not in clocks and interval > 0:
                 clocks[count] = len(self.columns)
-                self.columns.append(Column("", "", "s"))
+                self.columns.append(Column("", "", "s", start=self.columns[index].start))
                 self._stored.append(_Stored(count, scale=interval))
             self.columns[index] = replace(self.columns[index], clock=clocks.get(count))
 
@@ -103,6 +108,14 @@ class CatmanFile:
         with self._path.open("rb") as file:
             for first in range(0, max(stored.count for stored in chosen), BLOCK_ROWS):
                 yield padded([_values(file, stored, first) for stored in chosen])
+
+
+def _began(extended: bytes) -> datetime | None:
+    (days,) = struct.unpack_from("<d", extended)
+    try:  # a count of days resolves about a microsecond, so the last digits are noise
+        return if_set(_DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000)))
+    except (ValueError, OverflowError):
+        return None
 
 
 def _values(file: BinaryIO, stored: _Stored, first: int) -> Floats:

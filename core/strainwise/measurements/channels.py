@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
+from .dates import DateOrder
 from .units import STRAIN_UNITS, microstrain_per, nanometres_per
 
 
@@ -68,6 +69,8 @@ class Channels(BaseModel):
         The time column where it is not recognised, and its unit where the file gives none.
     rate
         Readings per second, in place of any time column.
+    dates
+        Whether 01/02/2024 has the day or the month first.
     decimal
         The decimal mark, where the numbers leave it open.
     sheet
@@ -81,6 +84,8 @@ class Channels(BaseModel):
     bragg_factor, wavelengths
         For channels in nm: the relative change of wavelength per strain, for all or by gauge, and
         each unstrained wavelength in nm, which defaults to that in the tare window.
+    temperatures
+        The columns of thermometers that the baseline may depend on.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -91,6 +96,7 @@ class Channels(BaseModel):
     time: str | None = None
     time_unit: Literal["us", "ms", "s", "min", "h"] | None = None
     rate: PositiveFloat | None = None
+    dates: DateOrder | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     dead_codes: list[float] = []
@@ -99,6 +105,7 @@ class Channels(BaseModel):
     bragg_factor: PositiveFloat | dict[str, PositiveFloat] | None = None
     wavelengths: dict[str, PositiveFloat] = {}
     compensation: list[Compensation] = []
+    temperatures: list[str] = []
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

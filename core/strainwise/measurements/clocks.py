@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -18,11 +19,16 @@ _DEAD_CODES = (1e6, 99999.0, 9999.0, 7999.0)  # with either sign
 _BEYOND_ANY_RANGE = 1e30
 
 
-def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> Iterator[Timed]:
-    """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock."""
-    taken = set(indices)
-    offered = [i for i, column in enumerate(record.columns) if i not in taken and column.is_time]
-    own = [_clock(record, index, offered, channels) for index in indices]
+def timed_blocks(
+    record: Record, indices: Sequence[int], channels: Channels, loads: int = 0
+) -> Iterator[Timed]:
+    """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock.
+
+    The last `loads` columns are loads, of which the usual dead codes are good values.
+    """
+    offered, first_load = _time_columns(record, indices), len(indices) - loads
+    own = [None if channels.rate else _clock(record, index, offered, channels) for index in indices]
+    own[first_load:] = [own[0] if clock is None else clock for clock in own[first_load:]]
     clocks = [] if own[0] is None else [c for c in dict.fromkeys(own) if c is not None]
     factors = [_seconds_per(record, clock, channels) for clock in clocks]
     if clocks and not factors[0]:
@@ -31,9 +37,11 @@ def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> 
             record.name,
             record.columns[clocks[0]].label,
         )
-    codes = [*_DEAD_CODES, *np.negative(_DEAD_CODES), *channels.dead_codes]
     blocks: Iterator[tuple[Floats, Floats]] = (
-        (_alive(block[:, : len(indices)], codes), block[:, len(indices) :])
+        (
+            _alive(block[:, : len(indices)], channels.dead_codes, first_load),
+            block[:, len(indices) :],
+        )
         for block in record.blocks([*indices, *clocks])
     )
     if len(clocks) > 1 and None not in own:
@@ -50,14 +58,37 @@ def timed_blocks(record: Record, indices: Sequence[int], channels: Channels) -> 
         row += len(values)
 
 
-def _alive(values: Floats, codes: list[float]) -> Floats:
-    return np.where(np.isin(values, codes) | (np.abs(values) > _BEYOND_ANY_RANGE), np.nan, values)
+def origin_of(
+    record: Record, indices: Sequence[int], channels: Channels, times: Floats | None
+) -> datetime | None:
+    """The date and time at which the clock of `timed_blocks` reads 0, from its first `times`."""
+    if channels.rate:
+        start = next((column.start for column in record.columns if column.start), None)
+    else:
+        clock = _clock(record, indices[0], _time_columns(record, indices), channels)
+        start = None if clock is None else record.columns[clock].start
+    if start is None or times is None or np.isnan(times[0]):
+        return None
+    try:
+        return start - timedelta(seconds=times[0])
+    except OverflowError:
+        return None
+
+
+def _alive(values: Floats, own_codes: list[float], first_load: int) -> Floats:
+    sizes = np.abs(values)
+    dead = np.isin(values, own_codes) | (sizes > _BEYOND_ANY_RANGE)
+    dead[:, :first_load] |= np.isin(sizes[:, :first_load], _DEAD_CODES)
+    return np.where(dead, np.nan, values)
+
+
+def _time_columns(record: Record, indices: Sequence[int]) -> list[int]:
+    taken = set(indices)
+    return [i for i, column in enumerate(record.columns) if i not in taken and column.is_time]
 
 
 def _clock(record: Record, index: int, offered: Sequence[int], channels: Channels) -> int | None:
     """The time column of a channel: the nearest `offered` to its left, or else to its right."""
-    if channels.rate:
-        return None
     if channels.time:
         return find_column(record, channels.time, "Correct time under [readings].")
     if not isinstance(record, TextTable) or record.columns[index].clock is not None:

@@ -26,6 +26,16 @@ def lookup(table: Mapping[str, _Value], *names: str) -> _Value | None:
     return next((entries[key(name)] for name in names if key(name) in entries), None)
 
 
+def celsius_scale(source: str, column: Column) -> tuple[float, float]:
+    """The factor and the offset that turn a thermometer's column into °C."""
+    if not (scale := celsius_from(column.unit)):
+        raise InputError(
+            f"{source}: the temperature column '{column.label}' is not in °C, °F or K. "
+            f"Write its unit in the header, as in '{column.name} [°C]'."
+        )
+    return scale
+
+
 class Conditioner:
     """Turns the values of `columns` into microstrain.
 
@@ -76,30 +86,29 @@ class Conditioner:
         return 1e6 / bragg, (unstrained or np.nan) / nanometres, True
 
     def _thermometer(self, column: Column) -> tuple[float, float, bool]:
-        if not (scale := celsius_from(column.unit)):
-            raise InputError(
-                f"{self._source}: the temperature column '{column.label}' is not in °C, °F or K. "
-                f"Write its unit in the header, as in '{column.name} [°C]'."
-            )
+        scale = celsius_scale(self._source, column)
         return scale[0], -scale[1] / scale[0], False
 
-    def strains(self, blocks: Iterator[Timed]) -> Iterator[Timed]:
-        """Blocks of microstrain (rows, gauges). The first waits for the tare window's end."""
+    def strains(self, blocks: Iterator[Timed]) -> Iterator[tuple[Floats, Floats, Floats | None]]:
+        """For each block: microstrain (rows, gauges), any further columns as they are, and times.
+
+        The first waits for the tare window's end.
+        """
         tare = None
         if self._channels.tare or self._channels.tare_rows:
             tare, blocks = self._tare(blocks)
         zero = self._zero if tare is None else np.where(self._thermometers, self._zero, tare)
         factor = self._factor / np.where(self._bragg, zero, 1.0)
         at_tare = factor * ((zero if tare is None else tare) - zero)
-        count = len(self._gauges)
+        count, width = len(self._gauges), len(self._names)
         targets = [self._targets(entry) for entry in self._channels.compensation]
         for values, times in blocks:
-            scaled = factor * (values - zero)
+            scaled = factor * (values[:, :width] - zero)
             strains = scaled[:, :count]
             for k, entry in enumerate(self._channels.compensation):
                 level = None if tare is None else at_tare[count + k]
                 strains[:, targets[k]] -= _apparent(entry, scaled[:, count + k], level)[:, None]
-            yield strains, times
+            yield strains, values[:, width:], times
 
     def _targets(self, entry: Compensation) -> list[int]:
         known = [key(gauge) for gauge in self._gauges]
@@ -127,7 +136,7 @@ class Conditioner:
                 origin = np.fmin.reduce(times) if np.isnan(origin) else origin
                 place = times - origin
             over = np.logical_or.accumulate(place >= end)
-            inside.append(values[(place >= start) & ~over])
+            inside.append(values[(place >= start) & ~over, : len(self._names)])
             row += len(values)
             if over.any() or row > _LONGEST_TARE:
                 break

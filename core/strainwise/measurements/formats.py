@@ -37,9 +37,9 @@ def open_table(
     if Path(source).suffix.lower() in _WORKBOOKS:
         from .workbook import open_workbook
 
-        return open_workbook(_existing(Path(source)), names, channels.sheet, channels.decimal)
+        return open_workbook(_existing(Path(source)), names, channels)
     name = "standard input" if str(source) == "-" else str(source)
-    return TextTable(name, text_blocks(source, follow), names, channels.decimal)
+    return TextTable(name, text_blocks(source, follow), names, channels)
 
 
 def _existing(path: Path) -> Path:

@@ -15,13 +15,16 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _GAP = re.compile(r"(?<=\S) +(?=[^\s\[(])(?!\d\d?:\d\d)")
 _CATMAN_NUMBER = re.compile(r"\s+CH=\d+$")
+_CATMAN_START = re.compile(r"T0 ?= ?(.+)")
 
 
 @dataclass(frozen=True)
 class Layout:
     """`start` counts the lines above the data, and `header` is the line of the names, from 0.
 
-    `complete` says that every name asked for is there, and a row of data below.
+    `complete` says that every name asked for is there, and a row of data below. `began` is
+    the date and time of the first row where the head of the file gives them, and `zone` is that of
+    the time stamps, as in "+02:00".
     """
 
     separator: str
@@ -29,6 +32,8 @@ class Layout:
     header: int
     start: int
     complete: bool
+    began: str = ""
+    zone: str = ""
 
 
 def tabbed(text: str) -> str:
@@ -60,7 +65,10 @@ def find_layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
     _, separator, rows, hits, header = max(options, key=lambda option: option[0])
     header, start = _first_data(rows, hits, header, wanted)
     columns = _columns(rows, header, start)
-    return Layout(separator, columns, header, start, max(hits) == len(wanted) and start < len(rows))
+    complete = max(hits) == len(wanted) and start < len(rows)
+    starts = (_CATMAN_START.match(cell) for row in rows[header:start] for cell in row)
+    began = next((found[1] for found in starts if found), "")
+    return Layout(separator, columns, header, start, complete, began)
 
 
 def _unbroken(lines: Sequence[str]) -> list[str]:

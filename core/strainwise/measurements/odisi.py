@@ -1,5 +1,6 @@
 """The layout of a Luna ODiSI export: settings, a line of dashes, names, tare and positions."""
 
+import re
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -35,4 +36,12 @@ def odisi_layout(lines: Sequence[str], name: str) -> Layout:
     for label, place in zip(names, places, strict=False):
         label = label or f"@{place:g}"
         columns.append(Column(label, label, unit, clock=0, position=place))
-    return Layout("\t", columns, axis, axis + 1, complete=len(lines) > axis + 1)
+    zone = _zone(rows.get("timezone:", [""])[-1])
+    return Layout("\t", columns, axis, axis + 1, complete=len(lines) > axis + 1, zone=zone)
+
+
+def _zone(setting: str) -> str:
+    """``UTC+2`` as ``+02:00``; empty for any other way to write a zone."""
+    if not (found := re.fullmatch(r"UTC(?:([+-]\d\d?)(?::(\d\d))?)?", setting)):
+        return ""
+    return f"{int(found[1] or 0):+03d}:{found[2] or '00'}"

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, suggest
 from .channels import Channels
-from .clocks import Timed, timed_blocks
-from .conditioning import Conditioner, lookup
+from .clocks import Timed, origin_of, timed_blocks
+from .conditioning import Conditioner, celsius_scale, lookup
 from .formats import open_record
 from .record import Record, find_column
 from .units import key
@@ -28,10 +30,20 @@ class Chunk:
         (rows, gauges) in microstrain; NaN where a reading is missing or a dead-channel code.
     times
         (rows,) in seconds, or None where the file has no clock.
+    loads
+        (rows, loads) as the file has them, neither converted nor tared; None if none is asked for.
+    temperatures
+        (rows, temperatures) in °C; None if the settings name none.
+    origin
+        The date and time at which `times` is 0: in UTC if the file gives a zone, or else naive.
+        None where the file has no dates, or leaves open which is the day and which the month.
     """
 
     strains: Floats
     times: Floats | None
+    loads: Floats | None = None
+    temperatures: Floats | None = None
+    origin: datetime | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,7 @@ def read_readings(
     channels: Channels | None = None,
     *,
     follow: bool = False,
+    loads: Sequence[str] = (),
 ) -> Iterator[Chunk]:
     """Stream the strains of `gauges`, in their order, from a logger's file.
 
@@ -60,23 +73,42 @@ def read_readings(
         What the file does not say, and the tare and temperature compensation to apply.
     follow
         At the end of a text file, wait for more lines.
+    loads
+        The columns of measured loads.
     """
     channels = channels or Channels()
     wired = wired_channels(gauges, channels)
-    names = [*wired.values(), *(entry.channel for entry in channels.compensation)]
-    record = open_record(source, names, channels, follow)
-    remedies = [_MAP_IT.format(gauge) for gauge in wired]
-    remedies += ["Correct the compensation under [readings]."] * len(channels.compensation)
-    indices = [find_column(record, *asked) for asked in zip(names, remedies, strict=True)]
+    asked = _asked(wired, channels, loads)
+    record = open_record(source, [name for name, _ in asked], channels, follow)
+    indices = [find_column(record, name, remedy) for name, remedy in asked]
     _refuse_shared(record, list(wired), indices)
-    conditioner = Conditioner(
-        record.name, list(wired), [record.columns[index] for index in indices], channels
-    )
+    columns = [record.columns[index] for index in indices]
+    conditioned, warm = len(wired) + len(channels.compensation), len(channels.temperatures)
+    conditioner = Conditioner(record.name, list(wired), columns[:conditioned], channels)
+    scales = np.array([celsius_scale(record.name, c) for c in columns[conditioned:][:warm]])
+    blocks = _some(record, indices, channels, len(loads))
+    first = next(blocks)
+    origin = origin_of(record, indices, channels, first[1])
     places = [index for index, gauge in enumerate(gauges) if gauge in wired]
-    for values, times in conditioner.strains(_some(record, indices, channels)):
+    for values, others, times in conditioner.strains(chain([first], blocks)):
         strains = np.full((len(values), len(gauges)), np.nan)
         strains[:, places] = values
-        yield Chunk(strains, times)
+        temperatures = others[:, :warm] * scales[:, 0] + scales[:, 1] if warm else None
+        yield Chunk(
+            strains, times, others[:, warm:].copy() if loads else None, temperatures, origin
+        )
+
+
+def _asked(
+    wired: dict[str, str], channels: Channels, loads: Sequence[str]
+) -> list[tuple[str, str]]:
+    """The columns to read, in the order of their use, each with the remedy for its absence."""
+    return [
+        *((name, _MAP_IT.format(gauge)) for gauge, name in wired.items()),
+        *((c.channel, "Correct the compensation under [readings].") for c in channels.compensation),
+        *((name, "Correct temperatures under [readings].") for name in channels.temperatures),
+        *((name, "Correct the channel of that [[loads]] entry in the study.") for name in loads),
+    ]
 
 
 def read_signals(
@@ -119,9 +151,11 @@ def _refuse_shared(record: Record, gauges: list[str], indices: list[int]) -> Non
             )
 
 
-def _some(record: Record, indices: list[int], channels: Channels) -> Iterator[Timed]:
+def _some(
+    record: Record, indices: list[int], channels: Channels, loads: int = 0
+) -> Iterator[Timed]:
     """The timed blocks, of which there must be one."""
-    blocks = timed_blocks(record, indices, channels)
+    blocks = timed_blocks(record, indices, channels, loads)
     if (first := next(blocks, None)) is None:
         raise InputError(f"{record.name}: there are no readings below the header. Export it again.")
     yield first

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
@@ -33,6 +34,8 @@ class Column:
         The index of its time column, where the format says which that is.
     position
         In metres along a fibre.
+    start
+        Of a time column: the date and time of its first row, where the file gives them.
     """
 
     label: str
@@ -41,6 +44,7 @@ class Column:
     stamped: bool = False
     clock: int | None = None
     position: float | None = None
+    start: datetime | None = None
 
     @classmethod
     def labelled(cls, label: str, unit: str = "") -> Column:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nptdms import TdmsFile
 
 from ..arrays import Floats
 from ..errors import InputError
+from .dates import if_set
 from .record import BLOCK_ROWS, Column, padded
 
 
@@ -32,7 +34,14 @@ class TdmsRecord:
         try:
             with self._path.open("rb") as stream, TdmsFile.open(stream) as file:
                 yield file
-        except (struct.error, ValueError, LookupError, EOFError, NotImplementedError) as error:
+        except (
+            struct.error,
+            ValueError,
+            LookupError,
+            EOFError,
+            OverflowError,
+            NotImplementedError,
+        ) as error:
             raise InputError(
                 f"{self.name}: not a readable TDMS file ({error}). Export it again."
             ) from error
@@ -45,7 +54,9 @@ class TdmsRecord:
             )
             column = Column.labelled(channel.name, str(unit))
             label = f"{channel.group_name}/{channel.name}"
-            self.columns.append(replace(column, label=label, stamped=channel.dtype.kind == "M"))
+            stamped = channel.dtype.kind == "M"
+            start = _in_utc(channel[0]) if stamped else _began(channel.properties)
+            self.columns.append(replace(column, label=label, stamped=stamped, start=start))
             self._sources.append((channel.group_name, channel.name, None))
         own = (i for i in range(first, len(self.columns)) if self.columns[i].is_time)
         clock, waveforms = next(own, None), dict[tuple[float, float, int], int]()
@@ -53,7 +64,7 @@ class TdmsRecord:
             if clock is None and (timing := _timing(channel.properties)):
                 if (*timing, len(channel)) not in waveforms:
                     waveforms[*timing, len(channel)] = len(self.columns)
-                    self.columns.append(Column("", "", "s"))
+                    self.columns.append(Column("", "", "s", start=self.columns[index].start))
                     self._sources.append((channel.group_name, channel.name, timing))
                 self.columns[index] = replace(
                     self.columns[index], clock=waveforms[*timing, len(channel)]
@@ -76,6 +87,18 @@ def _timing(properties: dict[str, Any]) -> tuple[float, float] | None:
     if interval <= 0 or (interval == 1 and not dated):
         return None
     return float(properties.get("wf_start_offset", 0)), interval
+
+
+def _began(properties: dict[str, Any]) -> datetime | None:
+    """The date and time of a waveform's first value."""
+    start = _in_utc(properties.get("wf_start_time"))
+    return start and start + timedelta(seconds=float(properties.get("wf_start_offset", 0)))
+
+
+def _in_utc(stamp: object) -> datetime | None:
+    """TDMS keeps every time stamp in UTC."""
+    moment = stamp.astype("datetime64[us]").item() if isinstance(stamp, np.datetime64) else None
+    return if_set(moment.replace(tzinfo=UTC)) if isinstance(moment, datetime) else None
 
 
 def _values(channel: Any, timing: tuple[float, float] | None, first: int) -> Floats:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,10 +11,13 @@ import polars as pl
 
 from ..arrays import Floats
 from ..errors import InputError
+from .channels import Channels
+from .dates import order_shown
 from .layout import HEAD_LINES, SPACES, Layout, find_layout, split_cells, tabbed
 from .numbers import Numbers, is_number
 from .odisi import is_odisi, odisi_layout
-from .stamps import Stamps
+from .record import Column
+from .stamps import Stamps, is_date, moment
 
 _log = logging.getLogger(__name__)
 _REMARK = r"^\s*(```|#( |$)|//)"
@@ -24,13 +28,33 @@ class TextTable:
     """A table in `texts`, which are blocks of whole lines. `names` find its header."""
 
     def __init__(
-        self, name: str, texts: Iterator[str], names: Sequence[str], decimal: str | None = None
+        self, name: str, texts: Iterator[str], names: Sequence[str], channels: Channels
     ) -> None:
-        self.name = name
+        self.name, self._order = name, channels.dates
         self._layout, self._above, rest = self._read_head(texts, names)
         self._texts = chain([rest], texts)
-        self.columns = self._layout.columns
-        self.numbers = Numbers(name, self._layout.separator, decimal)
+        self.columns = self._dated(rest)
+        self.numbers = Numbers(name, self._layout.separator, channels.decimal)
+
+    def _dated(self, data: str) -> list[Column]:
+        """The columns, of which those of time have the date and time of the first row."""
+        layout, columns = self._layout, list(self._layout.columns)
+        row = split_cells(data.partition("\n")[0], layout.separator)
+        stamps = {i: cell for i, cell in enumerate(row[: len(columns)]) if columns[i].stamped}
+        if not stamps and not layout.began:
+            return columns
+        days = [cell for cell in row if is_date(cell) and not is_number(cell)]
+        order = self._order or order_shown(data)
+        starts = {
+            index: moment(stamp + layout.zone, order)
+            or (moment(f"{days[0]} {stamp}", order) if len(days) == 1 else None)
+            for index, stamp in stamps.items()
+        }
+        common = next(filter(None, starts.values()), None) or moment(layout.began, self._order)
+        return [
+            replace(column, start=starts.get(index) or common) if column.is_time else column
+            for index, column in enumerate(columns)
+        ]
 
     def _read_head(
         self, texts: Iterator[str], names: Sequence[str]
@@ -53,7 +77,9 @@ class TextTable:
     def blocks(self, indices: Sequence[int]) -> Iterator[Floats]:
         """The numbers (rows, indices) of these columns; time stamps become seconds."""
         stamps = {
-            i: Stamps(self.name, self.columns[i].label) for i in indices if self.columns[i].stamped
+            i: Stamps(self.name, self.columns[i].label, self._order)
+            for i in indices
+            if self.columns[i].stamped
         }
         for cells, lines in self.cells(indices):
             self.numbers.learn(cells.drop(map(str, stamps)))

@@ -7,15 +7,15 @@ import fastexcel
 import polars as pl
 
 from ..errors import InputError, suggest
+from .channels import Channels
 from .layout import HEAD_LINES, find_layout
 from .text_table import TextTable
 from .units import key
 
 
-def open_workbook(
-    path: Path, names: Sequence[str], sheet: str | None = None, decimal: str | None = None
-) -> TextTable:
+def open_workbook(path: Path, names: Sequence[str], channels: Channels) -> TextTable:
     """The sheet that is named, or else the one that has the columns `names`."""
+    sheet = channels.sheet
     try:
         book = fastexcel.read_excel(path)
         titles = [title for title in book.sheet_names if sheet is None or key(title) == key(sheet)]
@@ -37,7 +37,7 @@ def open_workbook(
             f'for readings give sheet = "{fitting[0]}" under [readings].'
         )
     title = fitting[0] if fitting else max(texts, key=lambda title: len(texts[title]))
-    return TextTable(f"{path}, sheet '{title}'", iter([texts[title]]), names, decimal)
+    return TextTable(f"{path}, sheet '{title}'", iter([texts[title]]), names, channels)
 
 
 def _text(book: fastexcel.ExcelReader, title: str) -> str:
