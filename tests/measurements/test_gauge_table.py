@@ -50,7 +50,7 @@ def test_refusals(table, rows, message):
 
 
 @given(
-    st.from_regex(r"[=+@'#\"a-zé,;][a-z0-9,;\"]{0,6}", fullmatch=True),
+    st.from_regex(r"[-=+@'#\"a-zé,;][a-z0-9,;\"]{0,6}", fullmatch=True),
     st.lists(st.floats(0.001, 1e4), min_size=9, max_size=9),
     st.sampled_from([None, "top", "bottom"]),
 )
@@ -61,4 +61,4 @@ def test_a_written_table_reads_back(tmp_path_factory, name, numbers, side):
     (read,) = read_gauge_table(path)
     assert (read.name, read.side) == (name, side)
     assert_allclose([*read.position, *read.direction, read.length, read.width, read.angle], numbers)
-    assert path.read_text(encoding="utf-8").splitlines()[1].lstrip('"')[0] not in "=+@"
+    assert path.read_text(encoding="utf-8").splitlines()[1].lstrip('"')[0] not in "=+-@"

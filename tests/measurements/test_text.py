@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from strainwise.errors import InputError
+from strainwise.files import inert
 from strainwise.measurements import read_readings, streams
 
 NAN = np.nan
@@ -185,3 +186,14 @@ def test_a_growing_file_gives_each_line_once_it_is_whole(tmp_path):
     path.write_text("")
     with pytest.raises(InputError, match="replaced or cut"):
         next(chunks)
+
+
+@pytest.mark.parametrize("name", ["+R1", "-45", "=A", "@rib"])
+@pytest.mark.parametrize("unit", [" [um/m]", ""])
+def test_a_name_guarded_against_spreadsheets_reads_back(logged, name, unit):
+    text = f"{inert(name)}{unit},R1{unit}\n1.5,2.5\n"
+    assert_array_equal(logged(text, [name, "R1"], unit="ue")[0], [[1.5, 2.5]])
+
+
+def test_what_labview_appends_to_a_name_is_no_unit(logged):
+    assert_array_equal(logged("A (Filtered),B (%) (Filtered)\n1,2\n", unit="ue")[0], [[1, 2e4]])

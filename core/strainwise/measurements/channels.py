@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
 from .dates import DateOrder
-from .units import STRAIN_UNITS, microstrain_per, nanometres_per
+from .units import STRAIN_UNITS, celsius_from, microstrain_per, nanometres_per
 
 
 def _known_unit(unit: str) -> str:
@@ -14,7 +14,12 @@ def _known_unit(unit: str) -> str:
     return unit
 
 
+def _known_or_temperature(unit: str) -> str:
+    return unit if celsius_from(unit) else _known_unit(unit)
+
+
 _Unit = Annotated[str, AfterValidator(_known_unit)]
+_ChannelUnit = Annotated[str, AfterValidator(_known_or_temperature)]
 
 
 class Compensation(BaseModel):
@@ -61,10 +66,10 @@ class Channels(BaseModel):
     unit
         Of the channels for which the file gives none.
     units
-        By gauge or channel, in place of what the file says.
+        By gauge or channel, in place of what the file says. A thermometer's goes by its channel.
     channels
         The channel of each gauge whose name is not its channel's. "@9.2" is the point 9.2 m along
-        a fibre, and "" a gauge that is not wired.
+        a fibre, "#3" the third column, and "" a gauge that is not wired.
     time, time_unit
         The time column where it is not recognised, and its unit where the file gives none.
     rate
@@ -91,7 +96,7 @@ class Channels(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     unit: _Unit | None = None
-    units: dict[str, _Unit] = {}
+    units: dict[str, _ChannelUnit] = {}
     channels: dict[str, str] = {}
     time: str | None = None
     time_unit: Literal["us", "ms", "s", "min", "h"] | None = None

@@ -1,7 +1,7 @@
 """Give each channel its time, and bring channels with several clocks onto one."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -15,16 +15,22 @@ from .units import seconds_per
 
 _log = logging.getLogger(__name__)
 Timed = tuple[Floats, Floats | None]
+Limits = Mapping[int, tuple[float, float]]
 _DEAD_CODES = (1e6, 99999.0, 9999.0, 7999.0)  # with either sign
 _BEYOND_ANY_RANGE = 1e30
 
 
 def timed_blocks(
-    record: Record, indices: Sequence[int], channels: Channels, loads: int = 0
+    record: Record,
+    indices: Sequence[int],
+    channels: Channels,
+    loads: int = 0,
+    limits: Limits | None = None,
 ) -> Iterator[Timed]:
     """Values (rows, indices) with NaN for dead codes, and seconds on the first one's clock.
 
-    The last `loads` columns are loads, of which the usual dead codes are good values.
+    The last `loads` columns are loads, of which the usual dead codes are good values. `limits`
+    gives, by place in `indices`, the range outside which a value is no reading.
     """
     offered, first_load = _time_columns(record, indices), len(indices) - loads
     own = [None if channels.rate else _clock(record, index, offered, channels) for index in indices]
@@ -39,7 +45,7 @@ def timed_blocks(
         )
     blocks: Iterator[tuple[Floats, Floats]] = (
         (
-            _alive(block[:, : len(indices)], channels.dead_codes, first_load),
+            _alive(block[:, : len(indices)], channels.dead_codes, first_load, limits or {}),
             block[:, len(indices) :],
         )
         for block in record.blocks([*indices, *clocks])
@@ -75,10 +81,12 @@ def origin_of(
         return None
 
 
-def _alive(values: Floats, own_codes: list[float], first_load: int) -> Floats:
+def _alive(values: Floats, own_codes: list[float], first_load: int, limits: Limits) -> Floats:
     sizes = np.abs(values)
     dead = np.isin(values, own_codes) | (sizes > _BEYOND_ANY_RANGE)
     dead[:, :first_load] |= np.isin(sizes[:, :first_load], _DEAD_CODES)
+    for place, (least, greatest) in limits.items():
+        dead[:, place] |= (values[:, place] < least) | (values[:, place] > greatest)
     return np.where(dead, np.nan, values)
 
 

@@ -1,9 +1,8 @@
 """From a logger's values to mechanical strain: units, Bragg wavelengths, tare and temperature."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -13,25 +12,29 @@ from ..errors import InputError, suggest
 from .channels import Channels, Compensation
 from .clocks import Timed
 from .record import Column
-from .units import STRAIN_UNITS, celsius_from, key, microstrain_per, nanometres_per
+from .units import (
+    STRAIN_UNITS,
+    WAVELENGTHS,
+    celsius_from,
+    key,
+    lookup,
+    microstrain_per,
+    nanometres_per,
+)
 
 _log = logging.getLogger(__name__)
-_Value = TypeVar("_Value")
 _LONGEST_TARE = 10_000_000  # rows, which are held until the window ends
 
 
-def lookup(table: Mapping[str, _Value], *names: str) -> _Value | None:
-    """The entry for the first of `names` that the table has, in any letter case."""
-    entries = {key(name): value for name, value in table.items()}
-    return next((entries[key(name)] for name in names if key(name) in entries), None)
-
-
-def celsius_scale(source: str, column: Column) -> tuple[float, float]:
+def celsius_scale(source: str, column: Column, channels: Channels) -> tuple[float, float]:
     """The factor and the offset that turn a thermometer's column into °C."""
-    if not (scale := celsius_from(column.unit)):
+    if not (
+        scale := celsius_from(lookup(channels.units, column.name, column.label) or column.unit)
+    ):
         raise InputError(
             f"{source}: the temperature column '{column.label}' is not in °C, °F or K. "
-            f"Write its unit in the header, as in '{column.name} [°C]'."
+            f"Write its unit in the header, as in '{column.name} [°C]', or give "
+            f'units = {{ "{column.name}" = "°C" }} under [readings].'
         )
     return scale
 
@@ -57,9 +60,22 @@ class Conditioner:
         self._factor, self._zero, bragg = np.array(scales).T
         self._bragg, self._thermometers = bragg > 0, np.array(thermometers)
 
+    @property
+    def limits(self) -> dict[int, tuple[float, float]]:
+        """For each column of wavelengths, the least and the greatest value that can be one."""
+        limits = {}
+        for index in map(int, np.flatnonzero(self._bragg)):
+            nanometres = nanometres_per(self._unit(self._names[index], self._columns[index])) or 1
+            limits[index] = WAVELENGTHS[0] / nanometres, WAVELENGTHS[1] / nanometres
+        return limits
+
+    def _unit(self, name: str, column: Column) -> str:
+        settings = self._channels
+        return lookup(settings.units, name, column.name) or column.unit or settings.unit or ""
+
     def _strain(self, name: str, column: Column) -> tuple[float, float, bool]:
         settings = self._channels
-        unit = lookup(settings.units, name, column.name) or column.unit or settings.unit
+        unit = self._unit(name, column)
         if not unit:
             raise InputError(
                 f"{self._source}: column '{column.label}' has no unit. Write it in the header, as "
@@ -86,7 +102,7 @@ class Conditioner:
         return 1e6 / bragg, (unstrained or np.nan) / nanometres, True
 
     def _thermometer(self, column: Column) -> tuple[float, float, bool]:
-        scale = celsius_scale(self._source, column)
+        scale = celsius_scale(self._source, column, self._channels)
         return scale[0], -scale[1] / scale[0], False
 
     def strains(self, blocks: Iterator[Timed]) -> Iterator[tuple[Floats, Floats, Floats | None]]:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .numbers import is_missing, is_number
-from .record import Column
+from .record import Column, column_number
 from .stamps import is_stamp
 from .units import is_unit, key, split_label
 
 HEAD_LINES = 200
 SPACES = " "
-_SEPARATORS = ("\t", ";", ",", "|", SPACES)
+SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _GAP = re.compile(r"(?<=\S) +(?=[^\s\[(])(?!\d\d?:\d\d)")
 _CATMAN_NUMBER = re.compile(r"\s+CH=\d+$")
 _CATMAN_START = re.compile(r"T0 ?= ?(.+)")
@@ -55,7 +55,7 @@ def find_layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
     """The layout whose header holds the most of `names`, which are columns of numbers."""
     wanted = {key(name) for name in names}
     options, lines = [], _unbroken(lines)
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = [split_cells(line, separator) for line in lines]
         hits = [len(wanted & {k for cell in row for k in _keys(cell)}) for row in rows]
         header = hits.index(max(hits)) if max(hits) else _likely_header(rows)
@@ -64,8 +64,9 @@ def find_layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
         options.append(((max(hits), width), separator, rows, hits, header))
     _, separator, rows, hits, header = max(options, key=lambda option: option[0])
     header, start = _first_data(rows, hits, header, wanted)
-    columns = _columns(rows, header, start)
-    complete = max(hits) == len(wanted) and start < len(rows)
+    columns = columns_of(rows, header, start)
+    numbered = sum(column_number(name) is not None for name in wanted)
+    complete = max(hits) >= max(len(wanted) - numbered, 1) and start < len(rows)
     starts = (_CATMAN_START.match(cell) for row in rows[header:start] for cell in row)
     began = next((found[1] for found in starts if found), "")
     return Layout(separator, columns, header, start, complete, began)
@@ -82,13 +83,15 @@ def _unbroken(lines: Sequence[str]) -> list[str]:
 
 
 def _label(cell: str) -> str:
-    return _CATMAN_NUMBER.sub("", cell.lstrip("#").strip())
+    """Without the mark of a remark, and the channel's number that catman appends."""
+    return _CATMAN_NUMBER.sub("", cell if re.match(r"#\d", cell) else cell.lstrip("#").strip())
 
 
 def _keys(cell: str) -> tuple[str, ...]:
     if not cell or is_number(cell):
         return (cell,)
-    return key(_label(cell)), key(split_label(_label(cell))[0])
+    label, name = key(_label(cell)), key(split_label(_label(cell))[0])
+    return label, name, label.lstrip("#"), name.lstrip("#")
 
 
 def _likely_header(rows: list[list[str]]) -> int:
@@ -119,7 +122,8 @@ def _first_data(
     return header, len(rows)
 
 
-def _columns(rows: list[list[str]], header: int, start: int) -> list[Column]:
+def columns_of(rows: list[list[str]], header: int, start: int) -> list[Column]:
+    """The columns named in the row `header`, with the units of a row beside it."""
     labels = rows[header]
     if labels and rows[0][:1] == ["TOA5"] and start > header + 1:
         units = rows[header + 1]

@@ -14,6 +14,7 @@ _MISSING = (
 )
 _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,'\u2019\s]*([eE][+-]?\d+)?")
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}(\{0}\d{{3}})+"
+_DECIMALS = re.compile(r"[.,](\d*)")
 _OTHER = {".": ",", ",": "."}
 
 
@@ -23,6 +24,13 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return bool(re.match(_MISSING, cell))
+
+
+def digits_of(number: str) -> tuple[int, int]:
+    """How many characters a number has after its decimal mark, and in its exponent."""
+    mantissa, _, exponent = number.lower().partition("e")
+    found = _DECIMALS.search(mantissa)
+    return len(found[1]) if found else -1, len(exponent)
 
 
 def missing(cells: pl.Series) -> pl.Series:

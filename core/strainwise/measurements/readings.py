@@ -11,11 +11,11 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, suggest
 from .channels import Channels
-from .clocks import Timed, origin_of, timed_blocks
-from .conditioning import Conditioner, celsius_scale, lookup
+from .clocks import Limits, Timed, origin_of, timed_blocks
+from .conditioning import Conditioner, celsius_scale
 from .formats import open_record
 from .record import Record, find_column
-from .units import key
+from .units import key, lookup
 
 _MAP_IT = 'Under [readings] in the study, channels = {{ "{}" = "..." }} names a gauge\'s column.'
 
@@ -68,7 +68,8 @@ def read_readings(
     Parameters
     ----------
     source
-        CSV, TSV, a workbook, catman text or binary, TDMS, ODiSI or TOA5; "-" is standard input.
+        CSV, TSV, a workbook, catman text or binary, TDMS, LVM, ODiSI, ENLIGHT or TOA5; "-" is
+        standard input.
     channels
         What the file does not say, and the tare and temperature compensation to apply.
     follow
@@ -85,8 +86,10 @@ def read_readings(
     columns = [record.columns[index] for index in indices]
     conditioned, warm = len(wired) + len(channels.compensation), len(channels.temperatures)
     conditioner = Conditioner(record.name, list(wired), columns[:conditioned], channels)
-    scales = np.array([celsius_scale(record.name, c) for c in columns[conditioned:][:warm]])
-    blocks = _some(record, indices, channels, len(loads))
+    scales = np.array(
+        [celsius_scale(record.name, c, channels) for c in columns[conditioned:][:warm]]
+    )
+    blocks = _some(record, indices, channels, len(loads), conditioner.limits)
     first = next(blocks)
     origin = origin_of(record, indices, channels, first[1])
     places = [index for index, gauge in enumerate(gauges) if gauge in wired]
@@ -152,10 +155,14 @@ def _refuse_shared(record: Record, gauges: list[str], indices: list[int]) -> Non
 
 
 def _some(
-    record: Record, indices: list[int], channels: Channels, loads: int = 0
+    record: Record,
+    indices: list[int],
+    channels: Channels,
+    loads: int = 0,
+    limits: Limits | None = None,
 ) -> Iterator[Timed]:
     """The timed blocks, of which there must be one."""
-    blocks = timed_blocks(record, indices, channels, loads)
+    blocks = timed_blocks(record, indices, channels, loads, limits)
     if (first := next(blocks, None)) is None:
         raise InputError(f"{record.name}: there are no readings below the header. Export it again.")
     yield first

@@ -36,6 +36,8 @@ class Column:
         In metres along a fibre.
     start
         Of a time column: the date and time of its first row, where the file gives them.
+    numbered
+        The file gives it no name, so it is called by its position, as in ``#2``.
     """
 
     label: str
@@ -45,6 +47,7 @@ class Column:
     clock: int | None = None
     position: float | None = None
     start: datetime | None = None
+    numbered: bool = False
 
     @classmethod
     def labelled(cls, label: str, unit: str = "") -> Column:
@@ -61,7 +64,8 @@ class Column:
     def keys(self) -> set[str]:
         """Those of the names that it answers to."""
         with_unit = (f"{self.name}[{self.unit}]", f"{self.name}({self.unit})")
-        return set(map(key, (self.name, self.label, *with_unit)))
+        keys = set(map(key, (self.name, self.label, *with_unit)))
+        return keys | {name.lstrip("#") for name in keys if not self.numbered}
 
 
 class Record(Protocol):
@@ -79,6 +83,11 @@ def fibre_position(name: str) -> float | None:
     return float(found[1]) if (found := _ON_FIBRE.fullmatch(name)) else None
 
 
+def column_number(name: str) -> int | None:
+    """The position, from 1, that a name such as ``#3`` gives."""
+    return int(found[1]) if (found := re.fullmatch(r"#([1-9]\d{0,5})", key(name))) else None
+
+
 def find_column(record: Record, name: str, remedy: str) -> int:
     """The index of the one column that `name` means."""
     if (position := fibre_position(name)) is not None and record.columns[-1].position is not None:
@@ -91,10 +100,23 @@ def find_column(record: Record, name: str, remedy: str) -> int:
         raise InputError(
             f"{record.name}: '{name}' could be {labels}. Rename one, or give its whole label."
         )
-    if not found:
-        offer = suggest(name, [column.name for column in record.columns[:2000] if column.name])
-        raise InputError(f"{record.name}: there is no column '{name}'. {offer} {remedy}")
-    return (exact or found)[0]
+    return (exact or found)[0] if found else _by_position(record, name, remedy)
+
+
+def _by_position(record: Record, name: str, remedy: str) -> int:
+    """In a file that has names like ``#3`` of its own, they are never positions."""
+    columns, number = record.columns, column_number(name)
+    labelled = [index for index, column in enumerate(columns) if column.label]
+    if number and number - 1 in labelled and not any(column_number(c.name) for c in columns):
+        return number - 1
+    if columns and columns[0].numbered:
+        offer = (
+            f"The file has no row of names, so choose its {len(columns)} columns by position, "
+            f'from "#1" to "#{len(columns)}".'
+        )
+    else:
+        offer = suggest(name, [column.name for column in columns[:2000] if column.name])
+    raise InputError(f"{record.name}: there is no column '{name}'. {offer} {remedy}")
 
 
 def _nearest_on_fibre(record: Record, name: str, position: float) -> int:

@@ -1,5 +1,6 @@
 """TDMS files of National Instruments."""
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,23 @@ from ..errors import InputError
 from .dates import if_set
 from .record import BLOCK_ROWS, Column, padded
 
+# Those that npTDMS applies. For any other it gives the raw values, with the scaled ones' unit.
+_SCALES = frozenset(
+    [
+        "Linear",
+        "Polynomial",
+        "Table",
+        "Strain",
+        "RTD",
+        "Thermistor",
+        "Thermocouple",
+        "Add",
+        "Subtract",
+        "AdvancedAPI",
+    ]
+)
+_SCALE_TYPE = re.compile(r"NI_Scale\[\d+\]_Scale_Type")
+
 
 class TdmsRecord:
     """The channels of every group. Each is labelled ``group/channel``, and answers to both."""
@@ -25,15 +43,25 @@ class TdmsRecord:
         self.columns: list[Column] = []
         # Group, channel, and for a waveform's clock its start and interval in seconds.
         self._sources: list[tuple[str, str, tuple[float, float] | None]] = []
+        self._unscaled: dict[str, str] = {}  # by path, why a channel cannot be scaled
         with self._opened() as file:
             for group in file.groups():
-                self._add([c for c in group.channels() if len(c) and c.dtype.kind in "fiuM"])
+                filled = [channel for channel in group.channels() if len(channel)]
+                for channel in filled:
+                    if flaw := _flaw(channel, group.properties, file.properties):
+                        self._unscaled[channel.path] = flaw
+                self._add([channel for channel in filled if self._kind(channel) in "fiuM"])
+
+    def _kind(self, channel: Any) -> str:
+        return "f" if channel.path in self._unscaled else channel.dtype.kind
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         try:
             with self._path.open("rb") as stream, TdmsFile.open(stream) as file:
                 yield file
+        except InputError:
+            raise
         except (
             struct.error,
             ValueError,
@@ -54,7 +82,7 @@ class TdmsRecord:
             )
             column = Column.labelled(channel.name, str(unit))
             label = f"{channel.group_name}/{channel.name}"
-            stamped = channel.dtype.kind == "M"
+            stamped = self._kind(channel) == "M"
             start = _in_utc(channel[0]) if stamped else _began(channel.properties)
             self.columns.append(replace(column, label=label, stamped=stamped, start=start))
             self._sources.append((channel.group_name, channel.name, None))
@@ -76,8 +104,41 @@ class TdmsRecord:
         sources = [self._sources[index] for index in indices]
         with self._opened() as file:
             chosen = [(file[group][name], timing) for group, name, timing in sources]
+            for channel in (channel for channel, timing in chosen if not timing):
+                self._check_scale(channel)
             for first in range(0, max(len(channel) for channel, _ in chosen), BLOCK_ROWS):
                 yield padded([_values(channel, timing, first) for channel, timing in chosen])
+
+    def _check_scale(self, channel: Any) -> None:
+        flaw = self._unscaled.get(channel.path)
+        if not flaw:
+            try:
+                channel.read_data(0, 1)
+            except Exception as error:  # npTDMS raises nothing narrower for an unknown bridge
+                flaw = str(error)
+        if flaw:
+            raise InputError(
+                f"{self.name}: the channel '{channel.group_name}/{channel.name}' holds raw values, "
+                f"and its scale cannot be applied ({flaw}). Log scaled values, or export the file "
+                "as CSV from LabVIEW or DIAdem."
+            )
+
+
+def _flaw(channel: Any, *inherited: dict[str, Any]) -> str:
+    """Why the scale of a channel, or else of its group or file, cannot be applied; or nothing."""
+    for properties in (channel.properties, *inherited):
+        if properties.get("NI_Scaling_Status") == "scaled":
+            continue
+        kinds = [kind for name, kind in properties.items() if _SCALE_TYPE.fullmatch(name)]
+        if unknown := [kind for kind in kinds if kind not in _SCALES]:
+            return f"it is of the type '{unknown[0]}'"
+        if kinds:
+            break
+    try:
+        _ = channel.dtype  # which makes npTDMS build the scale
+    except (LookupError, ValueError, TypeError, RecursionError) as error:
+        return f"it is incomplete: {error}"
+    return ""
 
 
 def _timing(properties: dict[str, Any]) -> tuple[float, float] | None:

@@ -14,23 +14,32 @@ from ..errors import InputError
 from .channels import Channels
 from .dates import order_shown
 from .layout import HEAD_LINES, SPACES, Layout, find_layout, split_cells, tabbed
-from .numbers import Numbers, is_number
+from .numbers import Numbers, digits_of, is_number
 from .odisi import is_odisi, odisi_layout
-from .record import Column
+from .positions import layout_by_position
+from .record import Column, column_number
 from .stamps import Stamps, is_date, moment
+from .units import key
 
 _log = logging.getLogger(__name__)
 _REMARK = r"^\s*(```|#( |$)|//)"
-_DECIMALS = re.compile(r"[.,](\d*)")
 
 
 class TextTable:
-    """A table in `texts`, which are blocks of whole lines. `names` find its header."""
+    """A table in `texts`, which are blocks of whole lines. `names` find its header.
+
+    `skipped` counts the lines of the file above `texts`.
+    """
 
     def __init__(
-        self, name: str, texts: Iterator[str], names: Sequence[str], channels: Channels
+        self,
+        name: str,
+        texts: Iterator[str],
+        names: Sequence[str],
+        channels: Channels,
+        skipped: int = 0,
     ) -> None:
-        self.name, self._order = name, channels.dates
+        self.name, self._order, self._skipped = name, channels.dates, skipped
         self._layout, self._above, rest = self._read_head(texts, names)
         self._texts = chain([rest], texts)
         self.columns = self._dated(rest)
@@ -64,9 +73,7 @@ class TextTable:
         for text in texts:
             head += text
             lines = head.removesuffix("\n").split("\n", HEAD_LINES)[:HEAD_LINES]
-            layout = (
-                odisi_layout(lines, self.name) if is_odisi(lines) else find_layout(lines, names)
-            )
+            layout = odisi_layout(lines, self.name) if is_odisi(lines) else _layout(lines, names)
             if len(lines) == HEAD_LINES or layout.complete:
                 break
         if layout is None or not head.strip():
@@ -101,7 +108,7 @@ class TextTable:
 
         With `growing`, the writer may have stopped within the last line.
         """
-        line, before = self._layout.start + 1, ""
+        line, before = self._skipped + self._layout.start + 1, ""
         for text in filter(None, self._texts):
             if growing and not text.endswith("\n"):
                 whole, end, last = text.rpartition("\n")
@@ -123,10 +130,10 @@ class TextTable:
             return False
         rows = [split_cells(line, separator) for line in before.rsplit("\n", 31)[1:]]
         others = [row[len(cells) - 1] for row in rows if len(row) >= len(cells)]
-        shapes = [_shape(cell) for cell in others if is_number(cell)]
+        shapes = [digits_of(cell) for cell in others if is_number(cell)]
         if not is_number(cells[-1]):
             return bool(re.fullmatch(r"[+-]?([\d.,]+[eE][+-]?)?", cells[-1]))
-        return len(shapes) >= 10 and len(set(shapes)) == 1 and _shape(cells[-1]) < shapes[0]
+        return len(shapes) >= 10 and len(set(shapes)) == 1 and digits_of(cells[-1]) < shapes[0]
 
     def _split(self, text: str, indices: Sequence[int], line: int) -> pl.DataFrame:
         separator, width = self._layout.separator, len(self.columns)
@@ -154,8 +161,8 @@ class TextTable:
             first = frame.filter(pl.col(str(width)).str.contains(r"\d"))["line"][0]
             raise InputError(
                 f"{self.name}, line {first}: there are more numbers than the {width} columns of "
-                f"the header on line {self._layout.header + 1}. Name every column, and check that "
-                f"no number holds a {separator!r}."
+                f"the header on line {self._skipped + self._layout.header + 1}. Name every column, "
+                f"and check that no number holds a {separator!r}."
             )
         return frame.select("line", *wanted)
 
@@ -169,8 +176,14 @@ class TextTable:
         return filled.fill_null(False) & ~aside.fill_null(False)
 
 
-def _shape(number: str) -> tuple[int, int]:
-    """How many characters a number has after its decimal mark, and in its exponent."""
-    mantissa, _, exponent = number.lower().partition("e")
-    found = _DECIMALS.search(mantissa)
-    return len(found[1]) if found else -1, len(exponent)
+def _layout(lines: Sequence[str], names: Sequence[str]) -> Layout:
+    """By the row that holds the `names`; or if none does, by the numbers."""
+    named, wanted = find_layout(lines, names), set(map(key, names))
+    if any(wanted & column.keys for column in named.columns):
+        return named
+    if (counted := layout_by_position(lines)) is None:
+        return named
+    if all(map(column_number, names)):
+        return counted
+    # The names may yet come. If they never do, a message can say that the file has none.
+    return replace(counted, complete=False) if counted.header == counted.start else named

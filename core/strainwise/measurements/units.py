@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from typing import TypeVar
 
 STRAIN_UNITS = "µε, µm/m, mm/m, m/m or %"
+WAVELENGTHS = (400.0, 2500.0)  # nm: the light that a glass or polymer fibre carries
+_Value = TypeVar("_Value")
 
 _MICROSTRAIN = {
     spelling: factor
@@ -26,12 +30,27 @@ _CELSIUS = (
     | dict.fromkeys(["k", "kelvin"], (1.0, -273.15))
 )
 _BRACKETED = re.compile(r"(.*?)[\s_]*(?:\[([^\[\]]*)\]|\(([^()]*)\))", re.DOTALL)
+# What LabVIEW's Express VIs append to the name of a signal that they have processed.
+_PROCESSED = re.compile(
+    r"(?<=\S)(?: \((?:Filtered|Trigger|Resampled|Aligned|Collected|Scaled|Extracted|Mean"
+    r"|Arith\. Mean|Formula Result)\))+$"
+)
+_GUARD = re.compile(r"^'(?=[=+@-])")  # as `files.inert` writes it
 _TRAILING = re.compile(r"(.+?)(?:\s+in\s+|\s*[,/]\s+|[\s_]+)([^\s_]+)")
 
 
 def key(name: str) -> str:
-    """A name without what people do not tell apart: letter case, spaces and Unicode forms."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """A name without what people do not tell apart: letter case, spaces and Unicode forms.
+
+    Nor does the apostrophe count that keeps a spreadsheet from taking a name for a formula.
+    """
+    return _GUARD.sub("", "".join(unicodedata.normalize("NFKC", name).casefold().split()))
+
+
+def lookup(table: Mapping[str, _Value], *names: str) -> _Value | None:
+    """The entry for the first of `names` that the table has, in any letter case."""
+    entries = {key(name): value for name, value in table.items()}
+    return next((entries[key(name)] for name in names if key(name) in entries), None)
 
 
 def _spelling(unit: str) -> str:
@@ -70,13 +89,17 @@ def bare(unit: str) -> str:
     return unit.strip("[]() ").strip("-–")
 
 
+def is_lone_letter(text: str) -> bool:
+    """A lone letter more often tells gauges apart, as in "R1_C", than it gives a unit."""
+    return len(text) == 1 and text.isascii() and text.isalpha()
+
+
 def split_label(label: str) -> tuple[str, str]:
     """The name and the unit in a label such as ``SG1 [µm/m]``, ``SG1 (%)`` or ``SG1_ue``."""
+    label = _PROCESSED.sub("", label)
     if (found := _BRACKETED.fullmatch(label)) and found[1]:
         return found[1], bare(found[2] or found[3] or "")
-    if (found := _TRAILING.fullmatch(label)) and is_unit(found[2]):
-        # A lone letter more often tells gauges apart, as in "R1_C", than it gives a unit.
-        lone_letter = len(found[2]) == 1 and found[2].isascii() and found[2].isalpha()
-        if not lone_letter or found[2] == "s":
-            return found[1], found[2]
+    found = _TRAILING.fullmatch(label)
+    if found and is_unit(found[2]) and (found[2] == "s" or not is_lone_letter(found[2])):
+        return found[1], found[2]
     return label, ""
