@@ -130,6 +130,18 @@ class LoadTable(Table):
     pressure: str | None = None
     temperature: Range | None = None
     range: Range | None = None
+    channel: Annotated[str, Field(min_length=1)] | None = None
+    scale: float = 1.0
+
+    @model_validator(mode="after")
+    def _measured(self) -> Self:
+        if self.channel is None and self.scale != 1:
+            raise ValueError("scale converts the logger's column of this load, so it needs channel")
+        if not self.scale:
+            raise ValueError("scale is the load per unit of its channel, and cannot be zero")
+        if self.channel and self.temperature:
+            raise ValueError("name a thermometer under [readings] temperatures, not as a channel")
+        return self
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
