@@ -1,6 +1,7 @@
 """Healthy readings, and the paper's synthetic damage."""
 
 from .envelope import Envelope, RovingForce, ScaledCase
+from .noise import Noise, disturbed
 from .response import LoadModes, Response, Tolerances, healthy_response, load_modes
 from .sources import EnvelopeSource, Fields, HealthySource, Instrumented, VariationSource
 from .synthetic import SPLITS, Sampler, Samples, SyntheticDamage
@@ -13,6 +14,7 @@ __all__ = [
     "HealthySource",
     "Instrumented",
     "LoadModes",
+    "Noise",
     "Response",
     "RovingForce",
     "Sampler",
@@ -21,6 +23,7 @@ __all__ = [
     "SyntheticDamage",
     "Tolerances",
     "VariationSource",
+    "disturbed",
     "healthy_response",
     "load_modes",
 ]

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
-from scipy.signal import lfilter
 
 from ..arrays import Floats, across, length
 from ..damage import Library, force_response, reading_changes, remesh
@@ -15,13 +14,11 @@ from ..errors import InputError
 from ..gauges import Gauge, mount
 from ..gauges.pooling import MOST_UNPOOLED
 from ..model import Material
-from ..monitoring import Noise
 from ..reduction import Submodel
-from ..sampling import Envelope, EnvelopeSource, ScaledCase
+from ..sampling import Envelope, EnvelopeSource, Noise, ScaledCase, disturbed
 from .setup import Setup
 
 _MOST_MODES = 32
-_DRIFT_ROWS = 300  # over which the simulated drift loses its memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,16 +110,6 @@ class Specimen:
         gauges = self.setup.study.gauges
         exact = self.envelope.states(count, rng, stratified=True) @ unit_readings
         return disturbed(exact, Noise(gauges.noise, gauges.drift), rng)
-
-
-def disturbed(
-    readings: Floats, noise: Noise, rng: np.random.Generator, rows: float = _DRIFT_ROWS
-) -> Floats:
-    """Add white noise, and a drift that wanders over about `rows` rows."""
-    memory = np.exp(-1 / rows)
-    kicks, start = rng.standard_normal(readings.shape), rng.standard_normal((1, readings.shape[1]))
-    drift = lfilter([np.sqrt(1 - memory**2)], [1, -memory], kicks, axis=0, zi=memory * start)[0]
-    return readings + noise.drift * drift + noise.noise * rng.standard_normal(readings.shape)
 
 
 def random_centre(
