@@ -62,6 +62,10 @@ def test_a_grating_that_is_dark_throughout_is_known_by_its_wavelength(wavelength
     assert not caplog.text
     wavelengths(text, NAMES[:1])
     assert "CH1 are counted" in caplog.text
+    with pytest.raises(InputError, match=r"'CH1.3' is not found.*fewer peaks.*wavelengths = "):
+        wavelengths(text)
+    with pytest.raises(InputError, match=r"'CH1.2' is not found.*it has none"):
+        wavelengths(text, wavelengths={"CH1.1": 1530})
 
 
 def test_a_grating_that_comes_late_stops_a_mere_count(wavelengths):

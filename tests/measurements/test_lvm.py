@@ -77,6 +77,11 @@ def test_segments_never_overlap(logged):
     assert_allclose(logged(text)[1], np.arange(5) / 2)
 
 
+def test_times_that_start_again_under_one_header_run_on(logged):
+    text = lvm(segment([(1, 2)] * 3), segment([(3, 4)] * 2, header=False) * 2, several=False)
+    assert_allclose(logged(text)[1], np.arange(7) / 2)
+
+
 def test_the_default_interval_of_single_readings_is_no_clock(logged):
     rows = [segment([(k, 2)], "No", second=k / 10).replace("0.5\t", "1.0\t") for k in range(3)]
     assert_allclose(logged(lvm(*rows, x="No"))[1], [0, 0.1, 0.2])

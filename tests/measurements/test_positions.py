@@ -39,6 +39,8 @@ def test_no_row_is_lost_in_any_dialect(tmp_path_factory, rows, marks, form, titl
         "Rate,2,Hz\n\nTime,101,102\n0,1,2\n1,3,4\n",
         "t,SG,SG\ns,mm/m,%\n0,0.001,0.0002\n1,0.003,0.0004\n",
         "Time,A,SG\n0,1,2\n1,3,4\n",
+        ",left,right\n0,1,2\n1,3,4\n",
+        "0.0,1.0,\uff12\uff0e0\n1,3,4\n",
     ],
 )
 def test_positions_beside_words_and_names(logged, text):
@@ -48,6 +50,8 @@ def test_positions_beside_words_and_names(logged, text):
 
 def test_a_first_row_with_gaps_is_kept(logged):
     assert_array_equal(logged("0,,nan\n1,3,4\n", **WIRING)[0], [[np.nan] * 2, [3, 4]])
+    with pytest.raises(InputError, match="line 1, column '#3': 'x'"):
+        logged("0.0,1.5,x\n0.5,3.5,4.5\n", **WIRING)
 
 
 def test_dates_loads_and_temperatures_by_position(tmp_path):

@@ -66,10 +66,17 @@ def past_settings(name: str, texts: Iterator[str]) -> tuple[int, str]:
 class PeakFile:
     """The table in `texts`, below `skipped` lines. ``CH1.2`` is channel 1's second grating."""
 
-    def __init__(self, name: str, texts: Iterator[str], skipped: int, channels: Channels) -> None:
+    def __init__(
+        self,
+        name: str,
+        texts: Iterator[str],
+        names: Sequence[str],
+        channels: Channels,
+        skipped: int,
+    ) -> None:
         self.name, self._settings = name, channels
-        names, _, rest = next(texts).partition("\n")
-        self._channels = list(map(int, _COUNTS.findall(names)))
+        labels, _, rest = next(texts).partition("\n")
+        self._channels = list(map(int, _COUNTS.findall(labels)))
         blocks = map(self._rows, numbered_lines(name, chain([rest], texts), "\t", skipped + 1))
         head: list[_Row] = []
         while len(head) < _FIRST_ROWS and (rows := next(blocks, None)) is not None:
@@ -84,6 +91,20 @@ class PeakFile:
         self._places: dict[int, tuple[int, int]] = {}  # of each column: its channel and grating
         for channel in self._channels:
             self._add(channel, _usual([row.peaks[channel] for row in head[:_FIRST_ROWS]]))
+        self._check(names)
+
+    def _check(self, names: Sequence[str]) -> None:
+        """Refuse a grating that is asked for but not known, lest its neighbour be offered."""
+        known = {key(column.name) for column in self.columns}
+        for name in names:
+            found = _GRATING.fullmatch(key(name))
+            if found and int(found[1]) in self._channels and key(name) not in known:
+                cause = (
+                    "other gratings of its channel have a wavelength in the study, but it has none"
+                    if int(found[1]) in self._given
+                    else "its channel has fewer peaks in the first rows"
+                )
+                raise InputError(f"{self.name}: '{name}' is not found: {cause}. {_ANCHOR_THEM}")
 
     def _add(self, channel: int, seen: list[float]) -> None:
         """A channel's columns: the gratings whose wavelength is given, or else all, counted."""

@@ -56,9 +56,8 @@ def _open_text(name: str, texts: Iterator[str], names: Sequence[str], channels: 
     if not is_enlight(opening):
         return TextTable(name, texts, names, channels)
     skipped, table = past_settings(name, texts)
-    if is_peak_table(table):
-        return PeakFile(name, chain([table], texts), skipped, channels)
-    return TextTable(name, chain([table], texts), names, channels, skipped)
+    reader = PeakFile if is_peak_table(table) else TextTable
+    return reader(name, chain([table], texts), names, channels, skipped)
 
 
 def _opening(texts: Iterator[str]) -> str:

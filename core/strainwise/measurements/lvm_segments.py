@@ -63,7 +63,8 @@ class Clock:
     """The time of the channel in column `channel`, row after row and across segments.
 
     It reads the column `written`, or else counts by the header's ``X0`` and ``Delta_X``. A segment
-    whose times start again is placed by its date and time. `unit` is in seconds.
+    whose times start again is placed by its date and time, or without a header of its own
+    follows the one before. `unit` is in seconds.
     """
 
     def __init__(self, channel: int, written: int | None, unit: float) -> None:
@@ -82,6 +83,9 @@ class Clock:
             time = self._shift + self._first + self._rows * self._step
         else:
             time = self._shift + to_number(cells[self._written])
+            if time < self._latest and self._step > 0 and self._rows:  # a segment without a header
+                self._shift += self._latest + self._step - time
+                time = self._latest + self._step
         self._rows += 1
         if not math.isnan(time):
             self._latest = time

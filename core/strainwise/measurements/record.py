@@ -106,8 +106,7 @@ def find_column(record: Record, name: str, remedy: str) -> int:
 def _by_position(record: Record, name: str, remedy: str) -> int:
     """In a file that has names like ``#3`` of its own, they are never positions."""
     columns, number = record.columns, column_number(name)
-    labelled = [index for index, column in enumerate(columns) if column.label]
-    if number and number - 1 in labelled and not any(column_number(c.name) for c in columns):
+    if number and number <= len(columns) and not any(column_number(c.name) for c in columns):
         return number - 1
     if columns and columns[0].numbered:
         offer = (
