@@ -32,6 +32,15 @@ Licences = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(help="local (the default), slurm, pbs, or a Dask scheduler's address.")
 ]
+Imperfections = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--imperfection",
+        metavar="NAME",
+        help="Of a real rig, to simulate: model, curvature, hysteresis, lag, temperature, wander, "
+        "spikes, zeros, gaps or all. May be repeated.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Unit = Annotated[str | None, typer.Option(help="Of readings whose file names none, such as um/m.")]
 

@@ -10,6 +10,7 @@ import strainwise
 
 from .common import (
     AsJson,
+    Imperfections,
     Licences,
     ModelFile,
     Output,
@@ -102,8 +103,14 @@ def simulate(
         tuple[float, float, float] | None, typer.Option(help="The centre of a damage.")
     ] = None,
     diameter: Annotated[float | None, typer.Option(help="Of that damage.")] = None,
-    loads: Annotated[int, typer.Option(help="How many rows, each with a new load.")] = 400,
-    specimen: Annotated[int, typer.Option(min=0, help="Decides the as-built errors.")] = 0,
+    loads: Annotated[int, typer.Option(help="How many rows.")] = 400,
+    history: Annotated[
+        str, typer.Option(metavar="NAME", help="Of the loads: varied, constant, sine or holds.")
+    ] = "varied",
+    imperfections: Imperfections = None,
+    specimen: Annotated[
+        int, typer.Option(min=0, help="Decides the as-built errors and the rig's properties.")
+    ] = 0,
     seed: Annotated[int, typer.Option(min=0, help="Decides the loads and the noise.")] = 0,
     solver: SolverName = None,
 ) -> None:
@@ -116,6 +123,8 @@ def simulate(
             at=at,
             diameter=diameter,
             loads=loads,
+            history=history,
+            imperfections=imperfections or (),
             specimen=specimen,
             seed=seed,
         )

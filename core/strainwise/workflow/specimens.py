@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from ..arrays import Floats, across, length
+from ..arrays import Floats, Ints, across, length
 from ..damage import Library, force_response, reading_changes, remesh
 from ..errors import InputError
 from ..gauges import Gauge, mount
 from ..gauges.pooling import MOST_UNPOOLED
 from ..model import Material
 from ..reduction import Submodel
-from ..sampling import Envelope, EnvelopeSource, Noise, ScaledCase, disturbed
+from ..sampling import (
+    Envelope,
+    EnvelopeSource,
+    LoadRanges,
+    Noise,
+    Rig,
+    RigRecord,
+    ScaledCase,
+    disturbed,
+)
 from .setup import Setup
 
 _MOST_MODES = 32
@@ -110,6 +120,38 @@ class Specimen:
         gauges = self.setup.study.gauges
         exact = self.envelope.states(count, rng, stratified=True) @ unit_readings
         return disturbed(exact, Noise(gauges.noise, gauges.drift), rng)
+
+    def rig(
+        self, imperfections: str | Iterable[str], seed: int | Sequence[int] | np.random.Generator
+    ) -> Rig:
+        """Draw a test rig for this part, with the study's loads, noise and drift."""
+        study = self.setup.study
+        pairs = zip(self._entries, study.loads, strict=True)
+        ranges = LoadRanges.of(self.envelope, [entry for entry, load in pairs if load.temperature])
+        noise = Noise(study.gauges.noise, study.gauges.drift, study.gauges.drift_time)
+        return Rig.draw(imperfections, self.healthy, ranges, noise, seed)
+
+    def measure(
+        self,
+        rig: Rig,
+        unit_readings: Floats,
+        count: int,
+        rng: np.random.Generator,
+        history: str = "varied",
+    ) -> RigRecord:
+        """A record of `count` rows on a `rig`, with a load for each [[loads]] entry in their order.
+
+        `unit_readings` (unit loads, gauges) are `healthy`, plus any `change`. Under varied loads
+        and without imperfections, the strains are those of `record`.
+        """
+        record = rig.record(unit_readings, count, rng, history)
+        return replace(record, loads=record.loads[:, self._entries])
+
+    @property
+    def _entries(self) -> Ints:
+        """Where each [[loads]] entry stands in the envelope, which has the roving forces first."""
+        cases = [load.nodes is None for load in self.setup.study.loads]
+        return np.argsort(np.argsort(cases, kind="stable"))
 
 
 def random_centre(
