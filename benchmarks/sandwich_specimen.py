@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import strainwise
-from strainwise.monitoring import Noise
-from strainwise.workflow.specimens import disturbed
-from strainwise.workflow.watching import CALIBRATION, StoredMonitor
+from strainwise.sampling import Noise, disturbed
+from strainwise.workflow.calibrations import CALIBRATION
+from strainwise.workflow.stored_monitor import StoredMonitor
 
 
 def show(title, records):
@@ -21,7 +21,7 @@ def show(title, records):
     pairs = [pair for record in records for pair in record]
     states = [verdict.state for verdict, _ in pairs]
     words = [f"{state} {states.count(state) / len(states):.1%}" for state in sorted(set(states))]
-    if found := [(verdict, hole) for verdict, hole in pairs if hole and verdict.location]:
+    if found := [(verdict, hole) for verdict, hole in pairs if hole and verdict.diameter]:
         misses = np.array(
             [np.linalg.norm(np.subtract(v.location, h["location"])) for v, h in found]
         )

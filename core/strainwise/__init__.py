@@ -6,24 +6,26 @@ The names below are imported when first used, so that the command line starts at
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "cluster": "use_cluster",
+    "detection": "Finding Monitor Verdict",
     "errors": "InputError SolverError StrainwiseError",
     "examples": "write_example",
     "gauges": "Gauge mount",
     "learning.classifier": "DamageClassifier",
     "measurements": "Channels read_gauge_table read_readings read_signals write_gauge_table",
     "model": "Model read_model",
-    "monitoring": "Monitor Verdict",
     "reduction": "condense",
     "solver": "Solver get_solver",
     "strength": "laminate_constants",
     "solver.doctor": "diagnose",
     "study": "Study load_study",
-    "workflow.calibrating": "calibrate restore_calibration",
+    "workflow.calibrating": "calibrate",
+    "workflow.calibrations": "redo_calibration restore_calibration",
     "workflow.exporting": "export",
+    "workflow.monitoring": "load_monitor monitor",
     "workflow.placing": "place",
     "workflow.running": "run",
     "workflow.setup": "prepare",
@@ -32,7 +34,6 @@ _EXPORTS = {
     "workflow.tracking": "load_tracker track",
     "workflow.updating": "update",
     "workflow.validation": "validate",
-    "workflow.watching": "load_monitor monitor",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -28,7 +28,7 @@ def _options(
 ) -> None:
     """Turn a finite-element model and strain gauges into a damage monitor.
 
-    Exit status: 0 done, 2 bad input, 3 solver failure.
+    Exit status: 0 done, 2 bad input, 3 solver failure, 4 damage with --exit-on-damage.
     """
     if version:
         print(__version__)

@@ -1,10 +1,10 @@
 """Commands that use a finished run."""
 
 import json
-import math
 import sys
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,15 +14,17 @@ from ..errors import InputError
 from .common import (
     AsJson,
     Folder,
+    Imperfections,
     Licences,
-    Readings,
     Scheduler,
     SolverName,
     Unit,
     Workers,
     campaign,
 )
+from .wording import calibration_lines, verdict_words
 
+DAMAGED_STATUS = 4
 Detector = Annotated[
     str | None, typer.Option(help="likelihood or classifier; by default the study's.")
 ]
@@ -43,6 +45,7 @@ def validate(
         typer.Option(help="The damage's centre; by default random."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    imperfections: Imperfections = None,
     solver: SolverName = None,
     workers: Workers = None,
     licences: Licences = None,
@@ -52,7 +55,14 @@ def validate(
     """Mesh real damage, solve Latin-hypercube loads, and report detection rates and ROC."""
     with campaign(workers, licences, scheduler):
         result = strainwise.validate(
-            folder, solver, diameters=diameter, specimens=specimens, loads=loads, at=at, seed=seed
+            folder,
+            solver,
+            diameters=diameter,
+            specimens=specimens,
+            loads=loads,
+            at=at,
+            seed=seed,
+            imperfections=imperfections or (),
         )
     if as_json:
         print(json.dumps(result))
@@ -71,31 +81,39 @@ def calibrate(
         list[str] | None, typer.Argument(metavar="FILE...", help="Readings of the healthy part.")
     ] = None,
     unit: Unit = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GAUGE", help="Learn just this gauge or rosette anew. May be repeated."
+        ),
+    ] = None,
+    accept_change: Annotated[
+        bool,
+        typer.Option("--accept-change", help="Take readings that look damaged, as after a repair."),
+    ] = False,
     restore: Annotated[bool, typer.Option("--restore", help="Undo the last calibration.")] = False,
+    redo: Annotated[bool, typer.Option("--redo", help="Undo the last --restore.")] = False,
 ) -> None:
     """Adapt the monitor to healthy readings of the real part."""
-    if restore and files:
-        raise InputError("--restore takes no files. Give one or the other.")
+    if restore + redo + bool(files or only or accept_change) > 1:
+        raise InputError("--restore and --redo take no files. Give one or the other.")
     if restore:
-        print(
-            "The earlier calibration is in force."
-            if strainwise.restore_calibration(folder)
-            else "The monitor is uncalibrated."
-        )
-        return
-    check = strainwise.calibrate(folder, *files or (), unit=unit)
-    print(
-        f"Calibrated on {len(check.windows.states):,} load states. They lie "
-        f"{check.misfit:.2f} tolerances "
-        f"from the model, with noise of {check.noise:.2g} microstrain."
-    )
-    if check.left_out:
-        print(f"Left out, as missing or wrong in most rows: {', '.join(check.left_out)}")
+        earlier = strainwise.restore_calibration(folder)
+        print("The earlier calibration is in force." if earlier else "The monitor is uncalibrated.")
+    elif redo:
+        strainwise.redo_calibration(folder)
+        print("The undone calibration is in force again.")
+    else:
+        options = {"unit": unit, "only": only or (), "accept_change": accept_change}
+        print(*calibration_lines(strainwise.calibrate(folder, *files or (), **options)), sep="\n")
 
 
 def monitor(
     folder: Folder,
-    readings: Readings,
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="One record's files in order; - is standard input."),
+    ],
     as_json: AsJson = False,
     page: Annotated[
         Path | None, typer.Option(help="Also write an HTML page of the verdicts.")
@@ -103,42 +121,52 @@ def monitor(
     detector: Detector = None,
     unit: Unit = None,
     follow: Annotated[
-        bool, typer.Option("--follow", help="Keep reading a file that still grows.")
+        bool, typer.Option("--follow", help="Keep reading the last file, which still grows.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the record stored in DIR, and store it.")
+    ] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Set the stored record aside and start another.")
+    ] = False,
+    exit_on_damage: Annotated[
+        bool, typer.Option("--exit-on-damage", help="End with status 4 once the record is damaged.")
     ] = False,
 ) -> None:
     """Give a verdict on each window of readings, and on the whole record."""
-    verdicts = strainwise.monitor(folder, readings, detector=detector, unit=unit, follow=follow)
+    watch = strainwise.monitor(
+        folder, files, detector=detector, unit=unit, follow=follow, resume=resume, restart=restart
+    )
+    if exit_on_damage and not watch.keeps_record:
+        raise InputError("The classifier keeps no record. Use --detector likelihood.")
+    verdicts, live = watch, follow or "-" in files
     if page:
         from ..report.verdicts import with_page
 
-        verdicts = with_page(verdicts, folder, readings, page)
-    last = None
-    for last in verdicts:
-        print(
-            json.dumps(last.as_json()) if as_json else f"row {last.row}: {_in_words(last)}",
-            flush=follow or readings == "-",
-        )
-    if last is None:
-        raise InputError(f"{readings}: it holds no readings. Give a file with rows of data.")
-    if last.record:
-        print(f"whole record: {_in_words(last.record)}", file=sys.stderr if as_json else sys.stdout)
-
-
-def _in_words(verdict: Any) -> str:
-    words = verdict.state + (f" ({verdict.reason})" if verdict.reason else "")
-    if verdict.location:
-        low, high = verdict.diameter_interval
-        decimals = max(2 - math.floor(math.log10(verdict.diameter)), 0)
-        place = ", ".join(f"{value:z.{decimals}f}" for value in verdict.location)
-        words += (
-            f" within {verdict.location_radius:.2g} of ({place}), diameter "
-            f"{verdict.diameter:.3g} ({low:.3g} to {high:.3g})"
-        )
-    elif verdict.state == "healthy" and verdict.smallest_detectable:
-        words += f", would show a diameter of {verdict.smallest_detectable:.2g}"
-    return words + (
-        f"; faulty: {', '.join(verdict.faulty_gauges)}" if verdict.faulty_gauges else ""
-    )
+        verdicts = with_page(watch, folder, files, page)
+    several, undecided, windows = len(files) > 1 or resume or restart, 0, 0
+    try:
+        with closing(watch), closing(verdicts):
+            for windows, verdict in enumerate(verdicts, 1):  # noqa: B007
+                undecided += verdict.state == "undecided"
+                if as_json:
+                    print(json.dumps(verdict.as_json()), flush=live)
+                else:
+                    place = f"{verdict.file}, " * several + f"row {verdict.row}"
+                    print(f"{place}: {verdict_words(verdict)}", flush=live)
+                if exit_on_damage and verdict.record.state == "damaged":
+                    break
+    finally:
+        if watch.record and (windows or not sys.exception()):
+            unjudged = f"; {undecided} of {windows} windows were undecided" * bool(undecided)
+            words = verdict_words(watch.record) + unjudged
+            print(f"whole record: {words}", file=sys.stderr if as_json else sys.stdout)
+    if not windows and not watch.record:
+        raise InputError(f"{files[0]}: it holds no readings. Give a file with rows of data.")
+    if not windows:
+        print("All of these rows were judged before.", file=sys.stderr)
+    if exit_on_damage and watch.record.state == "damaged":
+        raise typer.Exit(DAMAGED_STATUS)
 
 
 COMMANDS = [validate, calibrate, monitor]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats
 
 _NEIGHBOURS = 14
 _RIDGE = np.diag([0, 1e-4, 1e-4, 1e-4, 1e-4, 1e-4])  # drops the terms that the sites leave open
@@ -39,9 +39,6 @@ class Library:
     def possible(self) -> Bools:
         """(diameters, sites): the damage is clear of the gauges."""
         return self.clearance > self.diameters[:, None] / 2
-
-    def take(self, gauges: Ints) -> Library:
-        return replace(self, signatures=self.signatures[:, :, gauges])
 
     def blank_reached(self, channels: Floats, margin: float) -> None:
         """Zero the signature of each of the `channels` (channels, gauges, 3) for the holes that

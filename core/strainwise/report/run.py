@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from scipy.special import expit
 
-from ..monitoring.qualification import BASELINE_STATES, Qualification
+from ..detection.pod import BASELINE_STATES, Qualification
 from ..workflow.folder import RunFolder
 from .margin import margin_sections
 from .page import BLUE, GREY, ORANGE, Picture, Section, panels, picture, render

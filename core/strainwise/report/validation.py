@@ -15,8 +15,8 @@ from .paper import rates_by_shift
 from .views import View
 
 if TYPE_CHECKING:
+    from ..workflow.stored_monitor import StoredMonitor
     from ..workflow.validation import Campaign
-    from ..workflow.watching import StoredMonitor
 
 _ERRORS = {
     "median_position_error": "Median position error [{}]",

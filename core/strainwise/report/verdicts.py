@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.patches import Circle
 
+from ..arrays import length
+from ..detection import Verdict
 from ..errors import InputError
 from ..files import spare, write_text
-from ..monitoring import Verdict
 from ..tracking.history import Peaks
-from ..workflow.watching import StoredMonitor
+from ..workflow.monitoring import Watch
+from ..workflow.stored_monitor import StoredMonitor
 from .page import BLUE, GREEN, GREY, RED, Picture, Section, panels, picture, render
 from .views import View
 
@@ -28,10 +30,11 @@ class _History:
         self._peaks = [Peaks(4) for _ in _COLOURS]
         self._waiting: list[tuple[float, ...]] = []
 
-    def add(self, verdict: Verdict) -> None:
+    def add(self, verdict: Verdict, row: int) -> None:
+        """`row` counts through all files."""
         margin = np.nan if verdict.evidence is None else verdict.evidence - (verdict.threshold or 0)
         sizes = verdict.diameter or np.nan, verdict.smallest_detectable or np.nan
-        self._waiting.append((verdict.row, margin, list(_COLOURS).index(verdict.state), *sizes))
+        self._waiting.append((row, margin, list(_COLOURS).index(verdict.state), *sizes))
         if len(self._waiting) >= _WAITING:
             self.table()
 
@@ -45,40 +48,48 @@ class _History:
 
 
 def with_page(
-    verdicts: Iterable[Verdict], folder: str | Path, source: str | Path, page: Path
-) -> Iterator[Verdict]:
+    watch: Watch, folder: str | Path, sources: Sequence[str | Path], page: Path
+) -> Generator[Verdict, None, None]:
     """Pass verdicts through, and write `page` when they end or the watch is interrupted."""
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{page}: the page is written as HTML. End its name in .html.")
-    spare(page, source, Path(folder, "report.html"))
+    spare(page, *sources, Path(folder, "report.html"))
     history, counts, faults = _History(), Counter[str](), Counter[str]()
-    strongest = last = None
+    rows = 0
     try:
-        for last in verdicts:
-            history.add(last)
-            counts[last.state + (f": {last.reason}" if last.reason else "")] += 1
-            faults.update(last.faulty_gauges)
-            if last.location and (
-                strongest is None or (last.evidence or 0) > (strongest.evidence or 0)
-            ):
-                strongest = last
-            yield last
+        for verdict in watch:
+            history.add(verdict, rows)
+            rows += verdict.rows
+            counts[_with_reason(verdict)] += 1
+            faults.update(verdict.faulty_gauges)
+            yield verdict
     finally:
-        if last:
-            stored = StoredMonitor.open(folder)
-            rows = [*counts.items(), *((f"{name} faulty", count) for name, count in faults.items())]
-            text = f"The whole record is {last.record.state}." if last.record else ""
-            figure = _timeline(history.table(), stored.facts["length_unit"])
-            sections = [Section("Verdicts", text, rows, [figure], ["", "Windows"])]
-            if found := last.record if last.record and last.record.location else strongest:
-                sections.append(
-                    _damage(
-                        stored,
-                        found,
-                        "whole record" if found is last.record else f"window at row {found.row}",
-                    )
-                )
-            write_text(page, render(f"Strainwise verdicts on {Path(source).name}", sections))
+        if rows or watch.record:
+            stored, record = StoredMonitor.open(folder), watch.record
+            table = [
+                *counts.items(),
+                *((f"{name} faulty", count) for name, count in faults.items()),
+            ]
+            figures = [_timeline(history.table(), stored.facts["length_unit"])] if rows else []
+            sections = [Section("Verdicts", _headline(record), table, figures, ["", "Windows"])]
+            if record and record.findings:
+                sections.append(_damage(stored, record))
+            names = Path(sources[0]).name + f" to {Path(sources[-1]).name}" * (len(sources) > 1)
+            write_text(page, render(f"Strainwise verdicts on {names}", sections))
+
+
+def _with_reason(verdict: Verdict) -> str:
+    return verdict.state + (f": {verdict.reason}" if verdict.reason else "")
+
+
+def _headline(record: Verdict | None) -> str:
+    if record is None:
+        return ""
+    text = f"The whole record is {_with_reason(record)}"
+    if since := record.since:
+        text += f", since row {since.row} of {since.file}"
+        text += f" ({since.timestamp})" if since.timestamp else ""
+    return text + "."
 
 
 def _timeline(history: np.ndarray, unit: str) -> Picture:
@@ -112,51 +123,38 @@ def _timeline(history: np.ndarray, unit: str) -> Picture:
     )
 
 
-def _damage(stored: StoredMonitor, verdict: Verdict, basis: str) -> Section:
-    assert verdict.location and verdict.diameter_interval and verdict.probabilities is not None
-    geometry, library, unit = (
-        stored.folder.read_arrays("geometry.npz"),
-        stored.uncalibrated.library,
-        stored.facts["length_unit"],
-    )
+def _damage(stored: StoredMonitor, record: Verdict) -> Section:
+    finding, library = record.findings[0], stored.uncalibrated.library
+    geometry, unit = stored.folder.read_arrays("geometry.npz"), stored.facts["length_unit"]
     view = View.facing(geometry["axes"][:, 2], unit)
-    normal = library.normals[verdict.probabilities.argmax()]
+    normal = library.normals[length(library.sites - finding.location).argmin()]
     if normal @ view.axes[2] < 0.3:  # on a side that the gauges' view does not show
         view = View.facing(normal[None], unit)
     figure, (axes,) = panels(height=5.4)
-    view.cells(
-        axes,
-        geometry["cells"][geometry["region"]],
-        facecolors="#f2f3f5",
-        edgecolors="#d5dae1",
-        linewidths=0.3,
-    )
-    relative = np.log10(np.maximum(verdict.probabilities / verdict.probabilities.max(), 1e-6))
-    figure.colorbar(
-        view.sites(axes, library.sites, library.areas, relative, cmap="YlOrBr", clim=(-6, 0)),
-        label="log₁₀ likelihood, relative to the best",
-    )
-    axes.add_patch(
-        Circle(
-            tuple(view.flat(np.array(verdict.location))),
-            verdict.location_radius or 0,
-            fill=False,
-            color=BLUE,
-            zorder=6,
+    cells = geometry["cells"][geometry["region"]]
+    view.cells(axes, cells, facecolors="#f2f3f5", edgecolors="#d5dae1", linewidths=0.3)
+    caption = "The circle is the area in which the change most likely lies."
+    if (chances := record.probabilities) is not None and len(chances) == len(library.sites):
+        relative = np.log10(np.maximum(chances / chances.max(), 1e-6))
+        figure.colorbar(
+            view.sites(axes, library.sites, library.areas, relative, cmap="YlOrBr", clim=(-6, 0)),
+            label="log₁₀ likelihood, relative to the best",
         )
-    )
+        caption = "The likelihood of the damage's centre on the part. The circle is the 90% region."
+    centre = tuple(view.flat(np.array(finding.location)))
+    axes.add_patch(Circle(centre, finding.location_radius, fill=False, color=BLUE, zorder=6))
     view.gauges(axes, geometry)
     view.frame(axes)
-    low, high = verdict.diameter_interval
-    rows = [
-        (
-            f"Centre [{unit}]",
-            ", ".join(f"{value:.4g}" for value in verdict.location)
-            + f", within {verdict.location_radius:.2g} (90%)",
-        ),
-        (f"Diameter [{unit}]", f"{verdict.diameter:.3g}, from {low:.3g} to {high:.3g} (90%)"),
-    ]
-    caption = "The likelihood of the damage's centre on the part. The circle is the 90% region."
-    return Section(
-        f"The {library.kind}, from the {basis}", rows=rows, pictures=[picture(figure, caption)]
+    place = ", ".join(
+        f"{round(value, 6 if finding.location_radius < 1 else 1):.8g}" for value in finding.location
     )
+    rows = [(f"Centre [{unit}]", f"{place}, within {finding.location_radius:.3g}")]
+    if finding.size_interval:
+        low, high = finding.size_interval
+        size = f"{finding.size:.3g}, from {low:.3g} to {high:.3g} (90%)"
+        rows += [(f"Diameter [{unit}]", size + "; beyond the study's range" * finding.beyond_sizes)]
+    rows += [
+        (f"{name} departs by [µε]", f"{value:+.0f}") for name, value in record.residuals.items()
+    ]
+    title = f"The {finding.kind}" if finding.size else "A change of an unknown kind"
+    return Section(title, rows=rows, pictures=[picture(figure, caption)])

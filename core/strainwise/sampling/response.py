@@ -47,10 +47,17 @@ class LoadModes:
     local: Fields
 
 
-def load_modes(source: HealthySource, rng: np.random.Generator) -> LoadModes:
-    """Reduce a source of healthy states to its principal modes."""
+def load_modes(
+    source: HealthySource, rng: np.random.Generator, measured: Floats | None = None
+) -> LoadModes:
+    """Reduce a source of healthy states to its principal modes.
+
+    `measured` (unit loads, channels) is what the channels of any measured loads read.
+    """
     states = source.states(_STATES, rng)
     readings = source.unit_readings
+    if measured is not None:
+        readings = np.hstack([readings, measured])
     if readings.shape[1] > len(readings):  # many gauges tell no more than one per unit load
         readings = np.linalg.qr(readings.T).R.T
     left, sizes, _ = np.linalg.svd(states @ readings, full_matrices=False)
@@ -98,19 +105,22 @@ class Response:
     @property
     def typical(self) -> float:
         """The root-mean-square reading."""
-        return float(np.linalg.norm(self.modes) / np.sqrt(len(self.modes)))
+        gauges = len(self.positions)
+        return float(np.linalg.norm(self.modes[:gauges]) / np.sqrt(gauges))
 
-    def take(self, gauges: Floats) -> Response:
-        """The response of some of the gauges."""
+    def with_loads(self, names: tuple[str, ...], modes: Floats, gain: float) -> Response:
+        """With measured loads, which read `modes` (loads, modes), as channels after the gauges.
+
+        They have no position, and no error but one of the share `gain`.
+        """
+        errors = gain * modes[:, None] * np.eye(self.gauge_errors.shape[1], 1)
         return replace(
             self,
-            names=tuple(self.names[index] for index in gauges),
-            positions=self.positions[gauges],
-            modes=self.modes[gauges],
-            gauge_errors=self.gauge_errors[gauges],
-            modulus_errors=self.modulus_errors[:, gauges],
-            model_errors=self.model_errors[gauges],
-            other_loads=self.other_loads[:, gauges],
+            names=self.names + names,
+            modes=np.vstack([self.modes, modes]),
+            gauge_errors=np.vstack([self.gauge_errors, errors]),
+            modulus_errors=np.pad(self.modulus_errors, [(0, 0), (0, len(names)), (0, 0)]),
+            model_errors=np.pad(self.model_errors, [(0, len(names)), (0, 0)]),
         )
 
     def errors(self) -> Floats:

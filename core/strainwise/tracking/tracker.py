@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, groups, unit
+from ..channels.points import ABSURD, Points
 from ..errors import InputError
-from ..monitoring.points import ABSURD, Points
 from .estimator import Estimates, Estimator, Status
 from .fatigue import HotSpot
 from .fitting import fit_estimator

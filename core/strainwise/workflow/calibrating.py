@@ -1,125 +1,221 @@
-"""Adapt a finished run to healthy readings of the real part, and undo that."""
+"""Adapt a finished run to healthy readings of the real part."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import InputError
-from ..files import replacing
-from ..monitoring import (
-    BaselineCheck,
-    Points,
-    Windower,
-    Windows,
-    check_baseline,
+from ..arrays import Bools, Floats
+from ..channels import Pending, States, Windows
+from ..detection import Pipeline
+from ..detection.comparison import Comparison, GaugeComparison
+from ..detection.learning import effects, learn, relearn
+from ..errors import InputError, suggest
+from ..measurements import Chunk
+from ..threads import small_products
+from .baseline_checks import (
+    check_unchanged,
+    check_undamaged,
+    check_wiring,
+    check_within_reach,
+    working_channels,
 )
-from .folder import RunFolder, as_arrays
-from .stored import save_sealed
-from .watching import CALIBRATION, StoredMonitor
+from .calibrations import Calibration, write_calibration
+from .new_rows import NO_PIECES, NewRows, new_rows
+from .stored_monitor import StoredMonitor
 
-_EARLIER = "earlier-calibrations"
 _BASELINE_WINDOW = 20
-_MOST_BASELINE_WINDOWS = 5000
+_MOST_BASELINE_WINDOWS = 2000
 _MOST_BASELINE_VALUES = 8_000_000  # from which each of many gauges learns its own error
 
+Reader = Callable[[], Iterable[Chunk]]
+"""Reads one file of a baseline from its start."""
 
-def calibrate(folder: str | Path, *readings: str | Path, unit: str | None = None) -> BaselineCheck:
+
+@dataclass(frozen=True)
+class Calibrated:
+    """What a baseline showed.
+
+    Attributes
+    ----------
+    load_states
+        How many it was learnt from.
+    misfit, model_error
+        Its distance from the model: in tolerances, and as the share of the strain beyond those.
+    noise
+        The typical gauge's, in microstrain.
+    gauges
+        Each gauge beside the model.
+    effects
+        What the response was found to hold beyond proportion to the load, such as "hysteresis".
+    left_out
+        The pooled gauges that were missing or wrong in most rows.
+    """
+
+    load_states: int
+    misfit: float
+    model_error: float
+    noise: float
+    gauges: tuple[GaugeComparison, ...]
+    effects: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+
+def calibrate(
+    folder: str | Path,
+    *readings: str | Path,
+    unit: str | None = None,
+    only: str | Sequence[str] = (),
+    accept_change: bool = False,
+) -> Calibrated:
     """Adapt a run's monitor to healthy readings of the real part, at loads that need not be known.
 
     They replace any earlier calibration, which `restore_calibration` brings back.
+
+    Parameters
+    ----------
+    only
+        Gauges or rosettes to learn anew, while the others keep their calibration.
+    accept_change
+        Take readings that the calibration in force calls damaged, as after a repair.
     """
     stored = StoredMonitor.open(folder)
     if not readings:
         raise InputError("Give at least one file of healthy readings.")
-    detector = stored.uncalibrated
-    points = stored.points and stored.points.calibrated(_some_rows(stored, readings, unit))
-    baseline = _baseline(stored, readings, unit, points)
-    try:
-        check = check_baseline(detector, baseline)
-    except InputError as error:
-        raise InputError(
-            f"{', '.join(map(str, readings))}: {error} The calibration is unchanged."
-        ) from None
-    baseline = check.windows
-    path = stored.folder.path / CALIBRATION
-    with stored.folder.locked(), replacing(path, durable=True) as temporary:
-        extras = {
-            "bounds": baseline.bounds,
-            "noise": check.noise,
-            "layout": stored.facts["layout"],
-        }
-        if points:
-            extras |= {f"points/{key}": array for key, array in as_arrays(points).items()}
-        save_sealed(temporary, as_arrays(baseline.states) | extras)
-        if path.exists():
-            earlier = path.with_name(_EARLIER)
-            with replacing(earlier / f"{len(_earlier(stored.folder)) + 1:04}.npz") as copy:
-                copy.write_bytes(path.read_bytes())
-    return replace(check, left_out=tuple(compress(points.names, points.dead))) if points else check
-
-
-def _some_rows(stored: StoredMonitor, files: Sequence[str | Path], unit: str | None) -> Floats:
-    """An even sample of the rows of all files."""
-    if "-" in files:
+    if stored.points and "-" in readings:
         raise InputError("The baseline of pooled gauges is read twice. Give a file, not a pipe.")
-    rows, stride, seen = np.empty((0, len(stored.gauges))), 1, 0
-    for file in files:
-        for readings, _ in stored.chunks(file, unit):
-            rows, seen = np.vstack([rows, readings[-seen % stride :: stride]]), seen + len(readings)
-            while rows.size > _MOST_BASELINE_VALUES:
-                rows, stride = rows[::2], 2 * stride
+    chosen = _chosen(stored, [only] if isinstance(only, str) else only)
+    readers = [partial(stored.chunks, file, unit, front_end=stored.front_end) for file in readings]
+    in_force = stored.calibration if only else None
+    with suppress(InputError):  # one that is damaged, or for another study, judges nothing
+        in_force = stored.calibration
+    if only and not in_force:
+        raise InputError(f"{folder} has no calibration to keep. Calibrate without --only first.")
+    names = ", ".join(map(str, readings))
+    calibration, result = learn_calibration(stored, readers, names, in_force, chosen, accept_change)
+    write_calibration(stored.folder, stored.facts["layout"], calibration)
+    return result
+
+
+def learn_calibration(
+    stored: StoredMonitor,
+    readers: Sequence[Reader],
+    name: str,
+    in_force: Calibration | None = None,
+    only: Bools | None = None,
+    accept_change: bool = False,
+) -> tuple[Calibration, Calibrated]:
+    """As `calibrate`, without storing it. `only` (gauges,) chooses those to learn anew."""
+    detector, points = stored.uncalibrated, stored.points
+    if points:
+        points = points.calibrated(_some_rows(readers, len(stored.gauges)))
+        if only is not None and in_force and in_force.points:
+            points = in_force.points.relearnt(points, only)
+    pipeline = stored.pipeline(Calibration(detector.baseline, points))
+    windows = _windows(pipeline, readers)
+    renewed = np.ones(len(pipeline.front_end.members), dtype=bool)
+    if only is not None:
+        names = set(compress(stored.gauges, only))
+        renewed = np.array([not names.isdisjoint(own) for own in pipeline.front_end.members])
+    try:
+        with small_products():
+            working = working_channels(detector, windows, renewed)
+            comparison = Comparison(detector.as_built, windows, working)
+            check_wiring(comparison)
+            if in_force:
+                working &= ~check_unchanged(
+                    stored.pipeline(in_force), windows, renewed, accept_change
+                )
+                comparison = (
+                    Comparison(detector.as_built, windows, working)
+                    if only is not None
+                    else comparison
+                )
+            if not accept_change:
+                check_within_reach(comparison, renewed)
+            if not accept_change and not in_force:
+                check_undamaged(detector, comparison)
+    except InputError as error:
+        raise InputError(f"{name}: {error} The calibration is unchanged.") from None
+    if only is not None and in_force:
+        baseline = relearn(detector.as_built, in_force.baseline, windows, renewed, working)
+    else:
+        baseline = learn(detector.as_built, windows, comparison.model_error)
+    return Calibration(baseline, points), Calibrated(
+        load_states=len(windows.states),
+        misfit=comparison.misfit,
+        model_error=comparison.model_error,
+        noise=float(np.sqrt(np.median(np.diag(baseline.noise)[: detector.gauges]))),
+        gauges=tuple(compress(comparison.by_gauge(baseline), renewed)),
+        effects=effects(baseline),
+        left_out=tuple(compress(points.names, points.dead)) if points else (),
+    )
+
+
+def _chosen(stored: StoredMonitor, names: Sequence[str]) -> Bools | None:
+    """The gauges that have these names, or are the legs of rosettes that have."""
+    gauges = np.array([gauge.casefold() for gauge in stored.gauges])
+    rosettes = np.array([gauge.rpartition("_")[0] or gauge for gauge in gauges])
+    chosen = np.zeros(len(gauges), dtype=bool)
+    for name in names:
+        exact = gauges == name.casefold()
+        if not (own := exact if exact.any() else rosettes == name.casefold()).any():
+            raise InputError(f"--only: there is no gauge '{name}'. {suggest(name, stored.gauges)}")
+        chosen |= own
+    if 2 * chosen.sum() > len(gauges):
+        raise InputError("--only needs at least half of the gauges to stay. Calibrate without it.")
+    return chosen if names else None
+
+
+def _some_rows(readers: Sequence[Reader], gauges: int) -> Floats:
+    """An even sample of the rows of all files."""
+    rows, stride, seen = np.empty((0, gauges)), 1, 0
+    for chunk in chain.from_iterable(read() for read in readers):
+        rows = np.vstack([rows, chunk.strains[-seen % stride :: stride]])
+        seen += len(chunk.strains)
+        while rows.size > _MOST_BASELINE_VALUES:
+            rows, stride = rows[::2], 2 * stride
     return rows
 
 
-def _baseline(
-    stored: StoredMonitor, files: Sequence[str | Path], unit: str | None, points: Points | None
-) -> Windows:
-    """The windows of all files. Of very many, an even sample is kept."""
-    response = stored.uncalibrated.response
-    settings, parts, stride, seen = stored.settings, [], 1, 0
-    for file in files:
-        windower = Windower(
-            len(response.names),
-            _BASELINE_WINDOW,
-            settings.noise.noise,
-            response.typical if points else stored.facts["typical"],
-            settings.duration,
-        )
-        chunks = stored.chunks(file, unit)
-        if points:
-            chunks = ((points.pooled(readings)[0], times) for readings, times in chunks)
-        for windows in windower.cut(chunks):
-            parts.append(
-                windows.select(np.flatnonzero((seen + np.arange(len(windows))) % stride == 0))
-            )
-            seen += len(windows)
-            if (count := sum(map(len, parts))) > _MOST_BASELINE_WINDOWS:
-                parts, stride = [Windows.join(parts).select(np.arange(0, count, 2))], 2 * stride
-    if not seen:
-        raise InputError(
-            f"{files[0]}: it holds no readings. Give a record of the healthy part under load."
-        )
+def _windows(pipeline: Pipeline, readers: Sequence[Reader]) -> Windows:
+    """The windows of all files, each row once. Of very many, an even sample is kept."""
+    parts, stride, seen = [], 1, 0
+    for windows in _regrouped(_states(pipeline, readers)):
+        parts.append(windows.select(np.flatnonzero((seen + np.arange(len(windows))) % stride == 0)))
+        seen += len(windows)
+        if (count := sum(map(len, parts))) > _MOST_BASELINE_WINDOWS:
+            parts, stride = [Windows.join(parts).select(np.arange(0, count, 2))], 2 * stride
     return Windows.join(parts)
 
 
-def _earlier(folder: RunFolder) -> list[Path]:
-    return sorted((folder.path / _EARLIER).glob("[0-9]*.npz"))
+def _states(pipeline: Pipeline, readers: Sequence[Reader]) -> Iterator[tuple[States, bool]]:
+    """The load states as they come, and whether they end a stretch with one zero."""
+    front_end, windower = pipeline.front_end, pipeline.windower
+    pending, judged = Pending.start(front_end.no_rows), NO_PIECES
+    for read in readers:
+        new: NewRows
+        for new in new_rows("", read(), judged):
+            if not new.continues:
+                yield windower.step(pending, front_end.no_rows, last=True)[1].states, True
+                pending = Pending.start(front_end.no_rows)
+            pending, windows, _ = windower.step(pending, front_end.rows(*new.columns))  # type: ignore[arg-type]
+            judged = np.concatenate([judged, new.pieces])
+            yield windows.states, False
+    yield windower.step(pending, front_end.no_rows, last=True)[1].states, True
 
 
-def restore_calibration(folder: str | Path) -> bool:
-    """Undo the last `calibrate`. Returns whether an earlier calibration is now in force."""
-    run = RunFolder.open(folder)
-    path = run.path / CALIBRATION
-    with run.locked():
-        if not path.exists():
-            raise InputError(f"{run.path} has no calibration to undo.")
-        path.replace(run.path / "calibration-undone.npz")
-        if earlier := _earlier(run):
-            earlier[-1].replace(path)
-    return bool(earlier)
+def _regrouped(stretches: Iterable[tuple[States, bool]]) -> Iterator[Windows]:
+    """Full windows however long they last, so that a baseline of holds shows its changes too."""
+    held: list[States] = []
+    for new, last in stretches:
+        states = States.join([*held, new])
+        end = len(states) if last else len(states) // _BASELINE_WINDOW * _BASELINE_WINDOW
+        held = [states[end:]]
+        yield Windows(states[:end], np.append(np.arange(0, end, _BASELINE_WINDOW), end))

@@ -15,8 +15,8 @@ from ..embedded.source import Bundle
 from ..errors import InputError
 from ..files import replacing
 from ..gauges.pooling import MOST_UNPOOLED
+from .stored_monitor import StoredMonitor
 from .tracking import load_tracker
-from .watching import StoredMonitor
 
 _NETWORK_VECTORS = 50
 

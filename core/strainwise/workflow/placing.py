@@ -13,11 +13,11 @@ import numpy as np
 from .. import placement
 from ..arrays import Floats
 from ..cluster import study_cluster
+from ..detection.pod import BASELINE_STATES
 from ..errors import InputError, suggest
 from ..files import write_text
 from ..gauges import Gauge, MountedGauges, mount, rosette
 from ..measurements import write_gauge_table
-from ..monitoring.qualification import BASELINE_STATES
 from ..placement import Aim, DamageAim, LoadAim, Patch, Rules, along
 from ..progress import doing
 from ..sampling import EnvelopeSource, LoadModes, load_modes

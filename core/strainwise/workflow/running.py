@@ -10,17 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from ..channels import Points
 from ..cluster import study_cluster
 from ..damage import Library, damage_library
+from ..detection import Settings
+from ..detection.pod import qualify, with_ideal_baseline
 from ..errors import InputError
 from ..mechanics import Sheet
 from ..model import kinematics
-from ..monitoring import Detector, Noise, Points, Settings
-from ..monitoring.qualification import qualify, with_ideal_baseline
 from ..progress import doing
 from ..sampling import (
     EnvelopeSource,
     HealthySource,
+    Noise,
     Response,
     Sampler,
     SyntheticDamage,
@@ -30,15 +32,17 @@ from ..sampling import (
 from ..solver import Solver
 from ..study.schema import ClassifierTable
 from ..threads import small_products
+from ..tuning import TUNING
 from .folder import RunFolder, as_arrays
 from .linearity import linearity
 from .margin import margin_stage
+from .measured_loads import MEASURED_LOADS, measured_loads
 from .plausibility import check_scale, warn_of_weakness
 from .reduction import Reduction, cell_outlines
 from .setup import Setup, prepare
 from .stored import value_hash
+from .stored_monitor import POINTS, model_detector
 from .training import MAX_IN_MEMORY, damage_chunks, save_table, synthetic_chunks, train_classifier
-from .watching import POINTS
 
 
 def run(
@@ -253,7 +257,10 @@ class _Stages:
 
     def _signatures(self, folder: RunFolder) -> dict[str, Any]:
         setup = self.setup
-        modes = load_modes(self._loads, np.random.default_rng(0))
+        loads, unit_readings = measured_loads(setup)
+        modes = load_modes(self._loads, np.random.default_rng(0), unit_readings)
+        if unit_readings is not None:
+            folder.write_arrays(MEASURED_LOADS, loads.under(modes.states @ unit_readings))
         folder.write_arrays(
             "response.npz", healthy_response(setup.channels, setup.gauges, modes, setup.tolerances)
         )
@@ -286,15 +293,11 @@ class _Stages:
         )
 
     def _qualification(self, folder: RunFolder) -> dict[str, Any]:
-        detector = Detector(
-            folder.read("response.npz", Response),
-            folder.read("signatures.npz", Library),
-            self._settings,
-        )
+        detector = model_detector(folder, self._settings)
         figures = {}
         for name, each in (
             (("uncalibrated", detector), ("calibrated", with_ideal_baseline(detector)))
-            if len(detector.response.names) > 1
+            if detector.gauges > 1
             else ()
         ):
             result = qualify(each, np.random.default_rng(0))
@@ -328,7 +331,8 @@ class _Stages:
         study, mounted = self.setup.study, self.setup.part.gauges
         healthy = Sampler(self._loads, SyntheticDamage()).healthy(2000, np.random.default_rng(0))
         if pools := self.setup.channels.gauges.pools:
-            folder.write_arrays(POINTS, Points.of(mounted.names, pools, healthy, self._settings))
+            noise, tolerances = self._settings.noise, self._settings.tolerances
+            folder.write_arrays(POINTS, Points.of(mounted.names, pools, healthy, tolerances, noise))
         folder.write_json(
             "monitor.json",
             {
@@ -344,6 +348,7 @@ class _Stages:
                 "length_unit": study.model.length_unit,
                 "typical": float(np.sqrt(np.mean(healthy**2))),
                 "settings": asdict(self._settings),
+                "tuning": asdict(TUNING),
                 "readings": study.model_dump(mode="json").get("readings", {}),
             },
         )

@@ -27,6 +27,9 @@ from ..study import Study, load_study
 from ..study.schema import MAX_GAUGES, LoadTable, SingleGauge
 from .stored import value_hash
 
+# While unused they stay out of the hashes, so that an earlier calibration outlasts a rerun.
+_KEYS_SINCE_FORMAT_1 = {"channel": None, "scale": 1.0, "temperatures": [], "dates": None}
+
 
 def prepare(
     study: str | Path, solver: str | Solver | None = None, jobs: Path | None = None
@@ -101,6 +104,10 @@ class Setup:
         }
         engine = (self.solver.name, self.study.solver.model_dump()) if solver else None
         values = self.study.model_dump(include=base | set(tables), exclude=paths)
+        for table in (*values["loads"], values.get("readings", {})):
+            for name, default in _KEYS_SINCE_FORMAT_1.items():
+                if table.get(name, default) == default:
+                    table.pop(name, None)
         return value_hash(list(self.inputs.values()), engine, values)
 
     @cached_property

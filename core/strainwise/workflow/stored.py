@@ -14,7 +14,7 @@ import numpy as np
 
 from ..errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 _CHECKSUM = "checksum"
 
 

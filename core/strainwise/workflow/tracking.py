@@ -19,7 +19,7 @@ from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Stat
 from ..tracking.history import Peaks
 from .folder import RunFolder
 from .stored import sealed_json
-from .watching import StoredMonitor
+from .stored_monitor import StoredMonitor
 
 LEDGER = "fatigue.json"
 _RESTART = "Use --restart-fatigue, which keeps it under another name and counts from zero."
@@ -127,8 +127,9 @@ def track(
             else _read_ledger(stored.folder, tracker) or empty
         )
         with _table(output) as file:
+            chunks = stored.chunks(readings, unit)
             entry = Entry(before, tracker.spots, Path(readings).name)
-            result = _follow(tracker, stored.chunks(readings, unit), entry, file)
+            result = _follow(tracker, ((c.strains, c.times) for c in chunks), entry, file)
             if not result.rows:
                 raise InputError(
                     f"{readings}: it holds no readings. Give a file with rows of data."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -13,18 +13,21 @@ import numpy as np
 from ..arrays import Floats, length
 from ..cluster import study_cluster
 from ..damage import Library, search_sites
+from ..detection import Monitor, Verdict
+from ..detection.pod import BASELINE_STATES
 from ..errors import InputError
 from ..learning import Network, majority
 from ..learning.roc import detection_rates
-from ..monitoring import ClassifierJudge, LikelihoodJudge, Verdict, Windows
-from ..monitoring.qualification import BASELINE_STATES
+from ..measurements import Chunk
 from ..progress import steps
+from ..sampling import imperfection_set
 from ..solver import Solver
+from .calibrating import learn_calibration
 from .setup import Setup, prepare
 from .specimens import Specimen, random_centre
 from .stored import value_hash
+from .stored_monitor import StoredMonitor
 from .training import VOTERS
-from .watching import StoredMonitor
 
 _HEALTHY_RECORDS = 4
 _MOST_VALUES = 200_000_000  # readings of all specimens
@@ -35,7 +38,10 @@ Damages = Sequence[tuple[Floats, float]]
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The `readings` (loads, gauges) of a specimen with one damage."""
+    """The `readings` of a specimen with one damage.
+
+    Each row holds the gauges, then the study's measured loads and temperatures.
+    """
 
     centre: Floats
     diameter: float
@@ -74,16 +80,29 @@ class _Part:
 
 
 def _records(
-    part: _Part, damages: Damages, loads: int, rng: np.random.Generator
+    part: _Part,
+    damages: Damages,
+    loads: int,
+    imperfections: frozenset[str],
+    rng: np.random.Generator,
 ) -> dict[str, Floats]:
     """Draw a specimen, and mesh each damage into it in turn."""
     specimen = Specimen.as_built(part.setup, rng)
-    healthy = specimen.healthy
-    trials = [specimen.record(healthy + specimen.change(*each), loads, rng) for each in damages]
+    study, healthy = part.setup.study, specimen.healthy
+    rig = specimen.rig(imperfections, rng.spawn(1)[0])
+
+    def record(unit_readings: Floats, count: int) -> Floats:
+        logged = specimen.measure(rig, unit_readings, count, rng)
+        pairs = zip(study.loads, logged.loads.T, strict=False)
+        measured = [sizes / load.scale for load, sizes in pairs if load.channel]
+        air = [logged.temperature] * len(study.readings.temperatures)
+        return np.column_stack([logged.strains, *measured, *air])
+
+    trials = [record(healthy + specimen.change(*each), loads) for each in damages]
     return {
         "trials": np.array(trials),
-        "baseline": specimen.record(healthy, BASELINE_STATES, rng),
-        "healthy": specimen.record(healthy, _HEALTHY_RECORDS * loads, rng),
+        "baseline": record(healthy, BASELINE_STATES),
+        "healthy": record(healthy, _HEALTHY_RECORDS * loads),
     }
 
 
@@ -103,17 +122,19 @@ def validate(
     loads: int = 250,
     at: Sequence[float] | None = None,
     seed: int = 0,
+    imperfections: str | Sequence[str] = (),
 ) -> dict[str, Any]:
     """Try a run's detectors on simulated specimens with really meshed damage.
 
     Each specimen has its own as-built errors and baseline, and one damage of each diameter, at
-    random places or `at` one. Writes ``validation.json`` and ``validation.html`` into the folder,
+    random places or `at` one. Its rig may have the `imperfections` that `simulate` takes. It is
+    calibrated and monitored as a real part is. Writes ``validation.json`` and ``validation.html`` into the folder,
     and returns the figures. Specimens are the tasks of a campaign, and finished ones are kept if
     it is interrupted.
     """
     from ..report.validation import validation_report
 
-    stored = StoredMonitor.open(folder)
+    stored, flaws = StoredMonitor.open(folder), imperfection_set(imperfections)
     part = _part(stored, solver)
     setup = part.setup
     sizes = sorted(
@@ -143,13 +164,13 @@ def validate(
         [(random_centre(sites, d, rng) if at is None else np.array(at, float), d) for d in sizes]
         for rng in rngs
     ]
-    key = value_hash(setup.key(), stored.folder.basis, sizes, loads, at, seed)
+    key = value_hash(setup.key(), stored.folder.basis, sizes, loads, at, seed, sorted(flaws))
     here = not isinstance(part.solver, str) or getattr(setup.solver, "stays_here", False)
     with study_cluster(setup.study.cluster):
         records = stored.folder.gather(
             f"validation-{key}",
             (
-                partial(_records, part, damages[number], loads, rngs[number])
+                partial(_records, part, damages[number], loads, flaws, rngs[number])
                 for number in steps("Specimens with meshed damage", range(specimens))
             ),
             licensed=setup.solver.name != "builtin",
@@ -161,6 +182,7 @@ def validate(
         "loads": loads,
         "diameters": sizes,
         "solver": setup.solver.name,
+        "imperfections": sorted(flaws),
         "detectors": _scores(stored, campaigns),
     }
     page = validation_report(stored, result, sites, campaigns)
@@ -179,27 +201,44 @@ def _part(stored: StoredMonitor, solver: str | Solver | None) -> _Part:
 
 
 def _scores(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:
-    size, scores = stored.settings.window, {}
+    scores = {}
     if stored.folder.has("signatures"):
         judges = {id(c): calibrated_judge(stored, c.baseline) for c in campaigns}
         scores["likelihood"] = figures(campaigns, lambda c, readings: judges[id(c)](readings))
     if stored.folder.has("classifier"):
-        judge = ClassifierJudge(stored.network, stored.gauges)
-        scores["classifier"] = figures(
-            campaigns, lambda _, readings: judge(Windows.of(readings, size))
-        ) | _sweep(stored, campaigns)
+
+        def votes(_: Campaign, readings: Floats) -> list[Verdict]:
+            return _full_windows(stored.start("classifier"), _chunk(stored, readings).strains)
+
+        scores["classifier"] = figures(campaigns, votes) | _sweep(stored, campaigns)
     return scores
 
 
+def _chunk(stored: StoredMonitor, readings: Floats) -> Chunk:
+    gauges = len(stored.gauges)
+    strains, loads, air = np.split(readings, [gauges, gauges + len(stored.front_end.loads)], axis=1)
+    return Chunk(strains, None, loads=loads, temperatures=air)
+
+
+def _full_windows(monitor: Monitor, *columns: Floats | None) -> list[Verdict]:
+    """The rates are for full windows, so a shorter last one is left out."""
+    verdicts = list(monitor.watch([columns]))
+    short = len(verdicts) > 1 and verdicts[-1].load_states < monitor.pipeline.windower.size
+    return verdicts[: len(verdicts) - short]
+
+
 def calibrated_judge(stored: StoredMonitor, baseline: Floats) -> Callable[[Floats], list[Verdict]]:
-    """From readings with a load in each row to their verdicts, after such a `baseline`."""
-    points = stored.points and stored.points.calibrated(baseline)
+    """From a record's readings to its verdicts: `calibrate` on the `baseline`, then `monitor`."""
+    readers = [lambda: [_chunk(stored, baseline)]]
+    pipeline = stored.pipeline(learn_calibration(stored, readers, "A simulated baseline")[0])
 
-    def windows(readings: Floats, size: int) -> Windows:
-        return Windows.of(points.pooled(readings)[0] if points else readings, size)
+    def judge(readings: Floats) -> list[Verdict]:
+        chunk = _chunk(stored, readings)
+        return _full_windows(
+            Monitor(pipeline), chunk.strains, None, chunk.loads, chunk.temperatures
+        )
 
-    detector = replace(stored.uncalibrated, baseline=windows(baseline, 20))
-    return lambda readings: LikelihoodJudge(detector)(windows(readings, stored.settings.window))
+    return judge
 
 
 def figures(
@@ -287,10 +326,13 @@ def _sweep(stored: StoredMonitor, campaigns: list[Campaign]) -> dict[str, Any]:
         np.vstack([t.readings for t in trials])
         for trials in zip(*(each.trials for each in campaigns), strict=True)
     ]
-    networks = stored_networks(stored)
+    networks, gauges = stored_networks(stored), len(stored.gauges)
     rates = [
         [
-            [float(majority(net.probability(r) > 0.5, voters).mean()) for voters in VOTERS]
+            [
+                float(majority(net.probability(np.nan_to_num(r[:, :gauges])) > 0.5, voters).mean())
+                for voters in VOTERS
+            ]
             for r in records
         ]
         for net in networks.values()

@@ -6,7 +6,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from ..arrays import Floats
 
 
-def inverse_roots(matrices: Floats) -> Floats:
+def inverse_cholesky(matrices: Floats) -> Floats:
     """For each positive definite A (..., n, n), the lower triangle W with ``W @ A @ W.T == I``."""
     size = matrices.shape[-1]
     if matrices.size > 2 * size**3 and size <= 8:

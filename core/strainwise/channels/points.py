@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, dot
 from ..gauges import Pools
-from .detector import Settings
+from ..sampling import Noise, Tolerances
 
 ABSURD = 1e9
 _MOST_MODES = 16
@@ -48,18 +48,18 @@ class Points:
     dead: Bools
 
     @classmethod
-    def of(cls, names: tuple[str, ...], pools: Pools, healthy: Floats, given: Settings) -> Points:
+    def of(
+        cls, names: tuple[str, ...], pools: Pools, healthy: Floats, errors: Tolerances, given: Noise
+    ) -> Points:
         """From `healthy` readings (samples, gauges) of the model."""
         from sklearn.utils.extmath import randomized_svd
 
         _, sizes, axes = randomized_svd(healthy / len(healthy) ** 0.5, _MOST_MODES, random_state=0)
-        errors, squares = given.tolerances, np.mean(healthy**2, axis=0)
+        squares = np.mean(healthy**2, axis=0)
         share = errors.gauge_factor**2 + errors.model**2 + np.radians(errors.angle) ** 2
         tolerances = np.sqrt(share * (squares + squares.mean()))
-        doubt, noise = (
-            np.diag(sizes**2 / sum(sizes**2)),
-            hypot(given.noise.noise, given.noise.drift),
-        )
+        doubt = np.diag(sizes**2 / sum(sizes**2))
+        noise = hypot(given.noise, given.drift)
         none = np.zeros(len(names), dtype=bool)
         return cls(
             names, pools.channel, pools.neighbours, axes.T * sizes, tolerances, doubt, noise, none
@@ -140,6 +140,14 @@ class Points:
         left = np.where(lost, 0, residuals - amplitudes @ errors.T)
         noise = max(self.noise, float(np.sqrt(np.sum(left**2) / max(np.sum(~lost), 1))))
         return replace(self, modes=self.modes + errors, doubt=doubt, noise=noise, dead=dead)
+
+    def relearnt(self, fresh: Points, gauges: Bools) -> Points:
+        """With the `gauges` as the calibration `fresh` has them."""
+        return replace(
+            self,
+            modes=np.where(gauges[:, None], fresh.modes, self.modes),
+            dead=np.where(gauges, fresh.dead, self.dead),
+        )
 
 
 def _median(values: Floats, lost: Bools) -> Floats:

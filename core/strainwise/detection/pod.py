@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import chdtri, log_expit, logit
 
 from ..arrays import Floats
+from ..channels import Windows
 from .detector import Detector
-from .windows import Windows
+from .learning import learn
 
 BASELINE_STATES = 400
 _TRIALS = 3000
@@ -46,48 +47,52 @@ class Qualification:
 def with_ideal_baseline(detector: Detector) -> Detector:
     """The detector as it will be after calibration on `BASELINE_STATES` loads of the envelope."""
     response = detector.response
-    return replace(
-        detector, baseline=Windows.of(response.amplitudes[-BASELINE_STATES:] @ response.modes.T, 20)
-    )
+    windows = Windows.of(response.amplitudes[-BASELINE_STATES:] @ response.modes.T, 20)
+    return detector.calibrated(learn(detector.as_built, windows, model_error=0.0))
 
 
 def qualify(detector: Detector, rng: np.random.Generator) -> Qualification:
     """Simulate damage of random place and size, under random loads, noise and as-built errors."""
-    library, alarm, size = detector.library, detector.window_alarm, detector.settings.window
+    library, rate = detector.library, detector.settings.false_alarm_rate
+    size = detector.settings.window
+    threshold = detector.threshold(min(detector.basis.shape[0], size - 1))
     loads = detector.response.amplitudes[
         rng.integers(len(detector.response.amplitudes), size=(_WINDOWS, size))
     ]
-    whitened = detector.belief.whiten(detector.simulated(loads))
-    gains, plain = whitened.gain, detector.search.weigh(whitened, alarm.rate).plain.all()
+    statistics = detector.simulated(loads)
+    plain = detector.search.weigh(statistics, rate).plain.all()
     low, high = library.diameters[0] / 2, library.diameters[-1]
     diameters = np.exp(rng.uniform(np.log(low), np.log(high), _TRIALS))
     sites = rng.choice(len(library.sites), _TRIALS, p=library.areas / library.areas.sum())
-    shifts = detector.belief.shifts(library.at(library.sites[sites], diameters))
-    noise = rng.standard_normal(shifts.shape)
+    shifts = detector.basis.slopes(library.at(library.sites[sites], diameters))
+    noise = rng.standard_normal((_TRIALS, statistics.residual.shape[1]))
     hits = library.clearance[sites] <= diameters / 2  # damage that reaches a gauge cannot be missed
-    for number, gain in enumerate(gains):
+    for number, sensitivity in enumerate(statistics.sensitivity):
         own = slice(number, None, _WINDOWS)
-        scores = detector.search.scores(gain, shifts[own] @ gain.T + noise[own], alarm.rate)
-        hits[own] |= scores > alarm.threshold
+        scores = detector.search.scores(sensitivity, shifts[own] @ sensitivity.T + noise[own], rate)
+        hits[own] |= scores > threshold
     edges = np.geomspace(low, high, _SIZES + 1)
     rates = (
         np.histogram(diameters, edges, weights=hits * 1.0)[0] / np.histogram(diameters, edges)[0]
     )
     fit, a90, bound = hit_miss_fit(diameters, hits)
     a90, bound = (value if value <= high else np.nan for value in (a90, bound))
-    smallest = np.maximum(_smallest(detector, gains), plain * library.diameters[0])
+    smallest = np.maximum(_smallest(detector, statistics.sensitivity), plain * library.diameters[0])
     return Qualification(np.sqrt(edges[1:] * edges[:-1]), rates, fit, a90, bound, smallest)
 
 
-def _smallest(detector: Detector, gains: Floats) -> Floats:
+def _smallest(detector: Detector, sensitivities: Floats) -> Floats:
     """Each site's diameter, scaled from that of the library's which is nearest to it."""
-    library, information = detector.library, np.mean(gains.swapaxes(1, 2) @ gains, axis=0)
+    library, information = (
+        detector.library,
+        np.mean(sensitivities.swapaxes(1, 2) @ sensitivities, axis=0),
+    )
     estimates = []
     for diameter, signatures in list(zip(library.diameters, library.signatures, strict=True))[::2]:
-        shifts = detector.belief.shifts(signatures)
+        shifts = detector.basis.slopes(signatures)
         energy = np.sum(shifts @ information * shifts, axis=1)
         scaled = (
-            detector.search.detectable(energy, detector.window_alarm.rate)
+            detector.search.detectable(energy, detector.settings.false_alarm_rate)
             / detector.search.probe_diameter
         )
         estimates.append((np.abs(np.log(scaled)), diameter * scaled))

@@ -1,4 +1,4 @@
-"""Locate and size a damage, allowing for the error of its own signature."""
+"""Locate and size a damage, allowing for the error of its own signature (Eq. 17)."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from scipy.special import ndtri
 from ..arrays import Floats, Ints, dot, length
 from ..damage import Library
 from ..sampling import Response, Tolerances
-from .belief import Belief, Whitened
+from ..tuning import TUNING
+from .basis import PrincipalBasis
+from .statistic import WindowStatistics
 
 CONFIDENCE = 0.9
-_SIGNATURE_ERROR = 0.03  # of the reanalysis, against remeshed damage
 _NORMAL = ndtri((np.arange(21) + 0.5) / 21)
 _EVENLY = (np.arange(400) + 0.5) / 400
 _SAMPLE = 1500  # hypotheses among which the best is taken for the signature's error
@@ -26,8 +27,8 @@ _BEYOND = (0.4, 4.0)  # areas below the smallest and above the largest that are 
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
-    """Where a damage is and how large.
+class Located:
+    """Where a damage of the study's kind is, and how large.
 
     Attributes
     ----------
@@ -39,8 +40,8 @@ class Finding:
         Of each of the library's sites.
     misfit
         The squared residual that the best damage leaves.
-    log_likelihood
-        Averaged over all places and sizes, comparable with `Whitened.log_likelihood`.
+    log_odds
+        The log Bayes factor against a healthy part, over all places and sizes.
     """
 
     location: Floats
@@ -49,7 +50,7 @@ class Finding:
     interval: tuple[float, float]
     probabilities: Floats
     misfit: float
-    log_likelihood: float
+    log_odds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +60,12 @@ class _Fit:
     log_weights: Floats
     factors: Floats
     deviations: Floats
-    gains: Floats
+    improvements: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class _Hypotheses:
-    """`slopes` (hypotheses, pairs), the least and greatest factor on each area, and log priors."""
+    """`slopes` (hypotheses, slopes), the least and greatest factor on each area, and log priors."""
 
     slopes: Floats
     low: Floats
@@ -74,22 +75,23 @@ class _Hypotheses:
     def __getitem__(self, which: Ints) -> _Hypotheses:
         return _Hypotheses(*(array.take(which, axis=0) for array in vars(self).values()))
 
-    def fit(self, whitened: Whitened) -> _Fit:
-        moved = whitened.gain[0].astype(np.float32) @ self.slopes.T
+    def fit(self, statistics: WindowStatistics) -> _Fit:
+        moved = statistics.sensitivity[0].astype(np.float32) @ self.slopes.T
         energy = np.einsum("ph,ph->h", moved, moved) + np.float32(1e-20)
-        pull = whitened.residual[0].astype(np.float32) @ moved
+        pull = statistics.residual[0].astype(np.float32) @ moved
         factors = np.minimum(np.maximum(pull / energy, self.low), self.high)
-        gains = factors * (pull - factors * energy / 2)
+        improvements = factors * (pull - factors * energy / 2)
         width = np.log(self.high / self.low) / math.sqrt(2 * math.pi)
         deviations = np.minimum(1 / (np.sqrt(energy) * factors), width)
-        return _Fit(gains + self.prior + np.log(deviations / width), factors, deviations, gains)
+        weights = improvements + self.prior + np.log(deviations / width)
+        return _Fit(weights, factors, deviations, improvements)
 
 
 @dataclass(frozen=True, eq=False)
 class Locator:
     """Scouts the library's sites, and fits every site and size where damage may be."""
 
-    belief: Belief
+    basis: PrincipalBasis
     response: Response
     library: Library
     tolerances: Tolerances
@@ -102,7 +104,7 @@ class Locator:
     @cached_property
     def _all(self) -> _Hypotheses:
         parts = zip(self.library.signatures, self.library.possible, strict=True)
-        slopes = [self.belief.shifts(part[possible]).astype(np.float32) for part, possible in parts]
+        slopes = [self.basis.slopes(part[possible]).astype(np.float32) for part, possible in parts]
         diameters, (sizes, sites) = self.library.diameters, self._hypotheses
         step = diameters[1] / diameters[0] if len(diameters) > 1 else 1.3
         low, high = np.full(len(diameters), 1 / step), np.full(len(diameters), step)
@@ -127,26 +129,30 @@ class Locator:
         places = self.library.sites[self._hypotheses[1][self._scouts[0]]]
         return KDTree(places).query(self.library.sites, [*range(1, min(len(places), 3) + 1)])[1].T
 
-    def _shortlist(self, whitened: Whitened, coherence: float) -> tuple[Ints, Whitened]:
+    def _shortlist(
+        self, statistics: WindowStatistics, coherence: float
+    ) -> tuple[Ints, WindowStatistics]:
         """The hypotheses near the best scouts, and the evidence widened for the very best."""
         chosen, scouts = self._scouts
-        widened = self._widened(whitened, coherence, chosen, scouts.fit(whitened))
+        widened = self._widened(statistics, coherence, chosen, scouts.fit(statistics))
         weights = scouts.fit(widened).log_weights
         best = np.partition(weights, -min(_LEAST_SCOUTS, len(weights)))[-_LEAST_SCOUTS:][0]
         near = (weights >= min(best, weights.max() - _SCOUT_MARGIN))[self._scouted].any(axis=0)
         return np.flatnonzero(near[self._hypotheses[1]]), widened
 
-    def _widened(self, whitened: Whitened, coherence: float, among: Ints, fit: _Fit) -> Whitened:
+    def _widened(
+        self, statistics: WindowStatistics, coherence: float, among: Ints, fit: _Fit
+    ) -> WindowStatistics:
         best = int(fit.log_weights.argmax())
-        return whitened.widened(self._signature_error(among[best], fit.factors[best], coherence))
+        return statistics.widened(self._signature_error(among[best], fit.factors[best], coherence))
 
-    def find(self, evidence: Whitened, coherence: float) -> Finding:
+    def find(self, evidence: WindowStatistics, coherence: float) -> Located:
         """The damage that best explains one sum of evidence, whose loads have this `coherence`."""
-        listed, whitened = self._shortlist(evidence, coherence)
+        listed, statistics = self._shortlist(evidence, coherence)
         sample = listed[:: 1 + len(listed) // _SAMPLE]
         # The error depends on the damage, and the damage on the error.
-        whitened = self._widened(evidence, coherence, sample, self._all[sample].fit(whitened))
-        fit = self._all[listed].fit(whitened)
+        statistics = self._widened(evidence, coherence, sample, self._all[sample].fit(statistics))
+        fit = self._all[listed].fit(statistics)
         sizes, sites = (indices[listed] for indices in self._hypotheses)
         top = fit.log_weights.max()
         likely = np.flatnonzero(fit.log_weights > top - 14)
@@ -157,23 +163,20 @@ class Locator:
         location, radius = self._region(sites[drawn])
         diameters = self.library.diameters[sizes[drawn]] * np.sqrt(fit.factors[drawn])
         # The moduli change the whole signature at once, which the fit cannot tell from its size.
-        common = 2 * self.tolerances.modulus**2 + _SIGNATURE_ERROR**2
+        common = 2 * self.tolerances.modulus**2 + self._model_variance
         spread = np.exp(np.outer(np.sqrt(fit.deviations[drawn] ** 2 + common) / 2, _NORMAL))
         ordered = np.sort(diameters[:, None] * spread, axis=None)
         low, middle, high = ordered[
             (len(ordered) * np.array([0.05, 0.5, 0.95])).astype(int)
         ].tolist()
-        misfit = whitened.misfit[0] - 2 * fit.gains.max()
-        evidence_for = whitened.log_likelihood[0] + top + np.log(weights.sum())
-        return Finding(
-            location, radius, middle, (low, high), probabilities, float(misfit), float(evidence_for)
-        )
+        misfit = statistics.misfit[0] - 2 * fit.improvements.max()
+        widening = statistics.log_likelihood[0] - evidence.log_likelihood[0]
+        odds = float(widening + top + np.log(weights.sum()))
+        return Located(location, radius, middle, (low, high), probabilities, float(misfit), odds)
 
-    @cached_property
-    def _to_strong(self) -> Floats:
-        """(modes, strong): the amplitudes of the modes in each strong component."""
-        frame = self.belief.frame
-        return np.linalg.pinv(frame.modes) @ (frame.axes * frame.sizes)[:, : frame.strong]
+    @property
+    def _model_variance(self) -> float:
+        return TUNING.signature_error**2 + self.basis.baseline.model_error**2
 
     def _signature_error(self, hypothesis: int, factor: float, coherence: float) -> Floats:
         """The covariance that the slopes gain from not knowing this signature exactly.
@@ -182,36 +185,31 @@ class Locator:
         it is. So do the strains at the damage that the gauges cannot tell from the load.
         """
         size, site = (indices[hypothesis] for indices in self._hypotheses)
-        signature, frame, given = (
-            factor * self.library.signatures[size, site],
-            self.belief.frame,
-            self.tolerances,
-        )
+        signature = factor * self.library.signatures[size, site]
+        diameter, given = self.library.diameters[size], self.tolerances
         nearest = length(self.response.positions - self.library.sites[site]).min(axis=1)
-        distance = np.maximum(nearest, self.library.diameters[size])
+        distance = np.maximum(nearest, diameter)
         position = given.position**2 + self.library.areas[site] / 12  # the sites have a pitch
         # What a channel reads is hardly known where the damage lies under its gauges.
-        reached = (nearest < self.library.diameters[size] / 2) | ~signature.any(axis=1)
+        reached = (nearest < diameter / 2) | ~signature.any(axis=1)
+        # The field falls with the square of the distance, and turns twice around the damage.
         share = (
-            _SIGNATURE_ERROR**2
+            self._model_variance
             + given.gauge_factor**2
             + np.radians(2 * given.angle) ** 2
-            + 9 * position / distance**2
+            + (2**2 + 2**2 + 1) * position / distance**2
             + reached
         )
-        along = signature @ self._to_strong
+        along = signature @ self.basis.amplitudes
         hidden = signature @ signature.T - along @ along.T
         # Where a gauge sits on a node of the damage's field, its error does not vanish with it.
         strengths = (along * distance[:, None] ** 2) ** 2
-        levels = (
-            np.sqrt(np.maximum(strengths.sum(axis=1), strengths.sum(axis=1).mean())) / distance**2
-        )
+        variances = np.maximum(strengths.sum(axis=1), strengths.sum(axis=1).mean()) / distance**4
         weights = strengths.sum(axis=0) / max(strengths.sum(), 1e-300)
-        coherent = np.where(np.arange(frame.strong), 1 / frame.strong, 1) * coherence
-        own = frame.covariance(np.diag(share * levels**2), weights) + frame.covariance(
-            hidden, coherent
-        )
-        return own + self.belief.carried(factor * self._all.slopes[hypothesis])
+        coherent = np.where(np.arange(len(weights)), 1 / len(weights), 1) * coherence
+        seen = self.basis.to_residuals[:, : len(signature)]
+        own = np.kron(np.diag(weights), seen * (share * variances) @ seen.T)
+        return own + np.kron(np.diag(coherent), seen @ hidden @ seen.T)
 
     def _region(self, drawn: Ints) -> tuple[Floats, float]:
         """The middle of equally likely sites, and the radius that holds `CONFIDENCE` of them."""

@@ -1,0 +1,84 @@
+"""Recognise gauges that are dead, stuck or saturated, and those that make up a rosette."""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Bools, Floats, Ints, groups, length
+from ..tuning import TUNING
+from .states import Windows
+
+_RANGE = 6.0  # standard deviations, that a window's noise spans at most
+_MODEL_ERROR = 0.03  # allowed for where one gauge is predicted from the others
+
+
+def predictor(modes: Floats, noise: float) -> Floats:
+    """The matrix (channels, channels) by which a row predicts each channel from the others.
+
+    `modes` (channels, modes) are the healthy readings per unit amplitude.
+    """
+    moments = modes @ modes.T
+    precision = np.linalg.inv(moments + np.diag(_MODEL_ERROR**2 * np.diag(moments) + noise**2))
+    return np.eye(len(moments)) - precision / np.diag(precision)
+
+
+def silent_channels(windows: Windows, modes: Floats, noise: float, doubts: Floats) -> Bools:
+    """(windows, channels): those that miss most readings, or stand still while the others say that
+    they must not.
+
+    What they say of a channel may be off by its share in `doubts` of the usual channel's range.
+    """
+    readings, starts = windows.states.readings, windows.bounds[:-1]
+    absent = np.isnan(readings)
+    filled = np.add.reduceat(~absent.all(axis=1), starts, dtype=int)[:, None]
+    silent = 2 * np.add.reduceat(~absent, starts, dtype=int) <= filled
+    for which in alike(silent):
+        if (present := ~silent[which[0]]).sum() > 1:
+            predict = predictor(modes[present], noise)
+            still = _still(windows.select(which), present, predict, noise, doubts[present])
+            silent[np.ix_(which, present)] = still
+    return silent
+
+
+def _still(
+    windows: Windows, present: Bools, predict: Floats, noise: float, doubts: Floats
+) -> Bools:
+    readings, starts = windows.states.readings[:, present], windows.bounds[:-1]
+    owner = np.repeat(np.arange(len(windows)), np.diff(windows.bounds))
+    expected, clearly = readings @ predict, TUNING.clear_change * noise
+    span, low, high = _span(readings, starts)
+    wanted = _span(expected, starts)[0]
+    unsure = doubts * np.nan_to_num(span).mean(axis=1, keepdims=True)
+    unsure += _RANGE * noise * length(predict.T)
+    still = (wanted - unsure > 3 * clearly) & (
+        span < np.clip(0.02 * wanted, _RANGE * noise, 0.2 * wanted)
+    )
+    for limit in (low, high):  # clipped: the same value to the last digit under different loads
+        there = (readings == limit[owner]) & (windows.states.spread[:, present] == 0)
+        if (repeated := np.add.reduceat(there, starts, dtype=int) >= 3).any():
+            moved = _span(np.where(there, expected, np.nan), starts)[0]
+            still |= repeated & (moved - unsure > clearly + 0.05 * wanted)
+    return still
+
+
+def _span(values: Floats, starts: Floats) -> tuple[Floats, Floats, Floats]:
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    return high - low, low, high
+
+
+def alike(patterns: Bools) -> list[Ints]:
+    """The rows of `patterns` (n, channels), grouped where they are equal."""
+    if (patterns == patterns[:1]).all():
+        return [np.arange(len(patterns))] if len(patterns) else []
+    return groups(np.unique(patterns, axis=0, return_inverse=True)[1].ravel())
+
+
+def rosettes(names: tuple[str, ...], positions: Floats, tolerance: float) -> list[Ints]:
+    """The legs of each rosette: gauges at one place, or close together and named like ``R1_45``.
+
+    `positions` is (gauges, 3), and `tolerance` that of a gauge's position.
+    """
+    distances = length(positions[:, None] - positions)
+    stems = np.array([name.rpartition("_")[0] or name for name in names])
+    close = (stems[:, None] == stems) & (distances <= TUNING.rosette_span * tolerance)
+    labels = connected_components(close | (distances <= 1e-6 * distances.max()))[1]
+    return [legs for legs in groups(labels) if len(legs) > 1]

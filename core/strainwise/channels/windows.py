@@ -1,0 +1,187 @@
+"""Group a stream of rows into load states, and those into windows.
+
+The result does not depend on how the stream is split into chunks.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints, dot
+from ..tuning import TUNING
+from .front_end import Rows
+from .states import States, Windows, state_means, travel
+
+_SOON = 12  # rows within which the ends of all possible states are found at once
+
+
+@dataclass(frozen=True, eq=False)
+class Pending:
+    """The `rows` of an unfinished window, which begin at `first_row` of their file.
+
+    `before` holds the channels of the two rows ahead of them, and `path` what `travel` remembers.
+    """
+
+    rows: Rows
+    first_row: int
+    before: Floats
+    path: Floats
+
+    @classmethod
+    def start(cls, like: Rows, first_row: int = 0) -> Pending:
+        """Nothing yet, for rows with the columns of `like`."""
+        channels = like.channels.shape[1]
+        return cls(like[:0], first_row, np.full((2, channels), np.nan), np.zeros((3, channels)))
+
+
+@dataclass(frozen=True)
+class Windower:
+    """Cuts rows into windows of `size` distinct load states.
+
+    The first `gauges` channels decide. A new state starts where they jump, or where a ramp has
+    moved on by a quarter of `typical`, the root-mean-square reading. A window that has lasted
+    `duration` seconds is closed with the states that it has, once it holds at least `size` rows.
+    A long pause closes it in any case.
+    """
+
+    gauges: int
+    size: int
+    noise: float
+    typical: float
+    duration: float
+
+    @property
+    def jump(self) -> float:
+        """The root-mean-square step, in microstrain, that starts a new state."""
+        return max(TUNING.jump * self.noise * (1 + 1.5 / self.gauges**0.5), 1e-3 * self.typical)
+
+    @property
+    def stride(self) -> float:
+        """How far a ramp moves within one state."""
+        return max(TUNING.stride * self.typical, 3 * self.jump)
+
+    def step(
+        self, pending: Pending, new: Rows, last: bool = False
+    ) -> tuple[Pending, Windows, Rows]:
+        """What is left, the windows that the `new` rows complete, and the rows of those.
+
+        With `last`, the unfinished window is closed as well.
+        """
+        rows = Rows.join([pending.rows, new])
+        values = np.concatenate([pending.before, rows.channels])
+        steps = np.diff(values, axis=0)
+        own = slice(self.gauges)
+        starts, bounds = self._cut(rows.channels[:, own], steps[:, own], rows.times, last)
+        starts, end = starts[:-1], int(starts[-1])
+        used, counts = rows[:end], np.diff(starts, append=end)
+        readings = state_means(used.channels, starts)
+        travelled, path = travel(readings, pending.path, self.jump)
+        steps = np.nan_to_num(np.concatenate([steps[1 : end + 2], steps[-1:]])[: end + 1])
+        rates, bends = (steps[1:] + steps[:-1]) / 2, np.diff(steps, axis=0)
+        single = len(starts) == end
+        states = States(
+            readings=readings,
+            temperatures=state_means(used.temperatures, starts),
+            rows=pending.first_row + starts,
+            counts=counts,
+            times=used.times[starts],
+            spread=np.zeros_like(readings) if single else _spread(used.channels, starts),
+            travel=travelled,
+            rates=state_means(rates, starts),
+            smoothness=np.add.reduceat(dot(steps[:-1], steps[:-1]) - dot(bends, bends), starts),
+        )
+        left = Pending(rows[end:], pending.first_row + end, values[end : end + 2].copy(), path)
+        return left, Windows(states, bounds), used
+
+    def _cut(self, values: Floats, steps: Floats, clock: Floats, last: bool) -> tuple[Ints, Ints]:
+        """The first row of each state of the complete windows then their end, and their bounds."""
+        pauses = np.flatnonzero(np.abs(np.diff(clock)) > TUNING.pause * self.duration) + 1
+        pauses = np.append(pauses, len(values))
+        jumps = np.append(self._jumps(steps), len(values))
+        following = self._following(values, _size(steps[1:]), jumps).tolist()
+        elapsed = self._elapsed(clock).tolist()
+        starts, bounds, row = [], [0], 0
+        while row < len(values):
+            own: list[int] = []
+            end, limit = row, len(values)
+            while len(own) < self.size and end < limit:
+                own.append(end)
+                if not (end := following[end]):
+                    limit = self._limit(clock, row, pauses)
+                    jump = jumps[jumps.searchsorted(own[-1], side="right")]
+                    end = self._moved_on(values, own[-1], min(jump, limit))
+            if elapsed[end] - elapsed[row] > 0.99 or end >= limit:
+                end = min(end, self._limit(clock, row, pauses))
+                own = [start for start in own if start < end]
+            if end >= len(values) and not last:
+                break
+            starts += own
+            bounds.append(len(starts))
+            row = end
+        return np.array([*starts, row]), np.array(bounds)
+
+    def _jumps(self, steps: Floats) -> Ints:
+        """The rows that continue neither the level nor the slope of the rows before them."""
+        step, bend = _size(steps[1:]), _size(np.diff(steps, axis=0))
+        on_course = bend <= np.sqrt(3) * self.jump + 0.2 * step
+        on_course[on_course] = ~np.isnan(steps[:-1][on_course]).all(axis=1)
+        return np.flatnonzero((step > self.jump) & ~on_course)
+
+    def _following(self, values: Floats, steps: Floats, jumps: Ints) -> Ints:
+        """Where a state that starts at each row ends, if that is soon; or else zero."""
+        rows, travel = np.arange(len(values)), np.cumsum(steps)
+        jump = jumps[jumps.searchsorted(rows, side="right")]
+        ahead = travel[np.minimum(rows + _SOON, len(rows) - 1)] - travel
+        rows = rows[(jump <= rows + _SOON) | (ahead > self.stride)]
+        following = np.zeros(len(values), dtype=int)
+        for lag in range(1, _SOON + 1):
+            ended = jump[rows] == rows + lag
+            rest = rows[~ended]
+            ended[~ended] = _size(values[rest + lag] - values[rest]) > self.stride
+            following[rows[ended]], rows = rows[ended] + lag, rows[~ended]
+        return following
+
+    def _elapsed(self, clock: Floats) -> Floats:
+        """Up to each row and the end: it grows by one at least before a window is overdue."""
+        steps, untimed = np.abs(np.diff(clock)) / self.duration, np.isnan(clock)
+        steps = np.where(untimed[1:] & untimed[:-1], 1 / TUNING.longest_window, np.fmin(steps, 1))
+        return np.cumsum(np.concatenate([[0], steps, [0]]))
+
+    def _limit(self, clock: Floats, row: int, pauses: Ints) -> int:
+        """The row at which a window that starts at `row` is closed anyway."""
+        start, end = row + self.size, int(pauses[pauses.searchsorted(row, side="right")])
+        if np.isnan(clock[row]):
+            return min(max(row + TUNING.longest_window, start), end)
+        span = 1024
+        while start < end:
+            late = np.flatnonzero(np.abs(clock[start : start + span] - clock[row]) >= self.duration)
+            if len(late):
+                return min(start + int(late[0]), end)
+            start, span = start + span, 2 * span
+        return end
+
+    def _moved_on(self, values: Floats, anchor: int, end: int) -> int:
+        """The first row before `end` that is a stride away from the row `anchor`, or `end`."""
+        start, span = anchor + 1, 256
+        while start < end:
+            far = np.flatnonzero(
+                _size(values[start : min(start + span, end)] - values[anchor]) > self.stride
+            )
+            if len(far):
+                return start + int(far[0])
+            start, span = start + span, 2 * span
+        return end
+
+
+def _size(vectors: Floats) -> Floats:
+    """The root-mean-square of each row; a missing value counts as zero."""
+    squares = dot(vectors, vectors)
+    if (gaps := np.isnan(squares)).any():
+        squares[gaps] = np.nansum(vectors[gaps] ** 2, axis=1)
+    return np.sqrt(squares / vectors.shape[1])
+
+
+def _spread(values: Floats, starts: Ints) -> Floats:
+    return np.fmax.reduceat(values, starts) - np.fmin.reduceat(values, starts)
