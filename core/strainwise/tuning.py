@@ -192,8 +192,11 @@ class Tuning:
     """At the whole sum, each time that it doubles."""
     whole_share: float = 0.7
     """Of the record's false alarms for the whole sum. The rest is for damage that comes late."""
-    unlisted_share: float = 0.05
-    """Of them for changes that no listed damage fits."""
+    record_priors: tuple[float, float, float] = (0.8, 0.15, 0.05)
+    """Shares of them for faint listed damage, for any listed damage, and for any change at all. A
+    plain change passes its level however small its share."""
+    faint_energy: float = 4.0
+    """The squared deviations in a typical window up to which damage is faint: it goes unseen."""
     decisive_odds: float = 20.0
     """By which damage or a gauge must beat the other before a record says which it is."""
     usable_share: float = 0.9

@@ -170,16 +170,14 @@ class Detector:
         rate = self.settings.false_alarm_rate
         weighed = self.search.weigh(statistics, rate)
         smallest = self.search.detectable(weighed.energy, rate)
+        factors = [weighed.faint, weighed.factor, any_change(statistics)]
         return Figures(
             evidence=evidence,
             readings=readings,
             statistics=statistics,
             score=weighed.score,
             factor=weighed.factor,
-            change=np.logaddexp(
-                weighed.factor + np.log(1 - TUNING.unlisted_share),
-                any_change(statistics) + np.log(TUNING.unlisted_share),
-            ),
+            change=np.logaddexp.reduce(np.log(TUNING.record_priors)[:, None] + factors),
             smallest=np.maximum(smallest, weighed.plain * self.library.diameters[0]),
             load=np.sqrt(evidence.load / evidence.states),
         )

@@ -20,6 +20,7 @@ from .terms import Terms
 
 _ITERATIONS = 3  # the load components depend on the fit; by then they have settled
 _TERM_SCALES = np.append(0, 2.0 ** np.arange(-7, 1))
+_WEAK_DOUBT = 10.0  # times its variance, by which a weak load may seem to be something else
 _PARTS = 8  # of a baseline, whose differences show how well the rig repeats
 _GAIN_STEPS = 2.0 ** np.arange(7)  # times the least daily change of gain
 _NEW_GAUGE = 0.3  # share by which a relearnt gauge may differ from the old in any way
@@ -54,7 +55,10 @@ class _Fit:
 
         A part that is straight where the baseline shows it is taken to be nearly so elsewhere.
         """
-        _, design, shown, errors = self._linearised(current)
+        basis, design, shown, errors = self._linearised(current)
+        # The loads' own weak parts follow the strong ones along curves, which are not the part's.
+        weak = np.resize(basis.weak_loads, len(errors))
+        errors = errors + _WEAK_DOUBT * np.diag(weak)
         prior, kinds = self.prior.covariance, np.array(current.terms.kinds)
         total = errors + design @ prior.reshape(design.shape[1], -1) @ design.T
         total[np.diag_indices_from(total)] *= 1 + 1e-12
@@ -201,8 +205,9 @@ def _noise(basis: PrincipalBasis, evidence: Evidence, alike: Bools) -> Floats:
     scatter = scales[:, None] * readings.scatter[0] * scales / freedom
     usual = max(np.median(np.linalg.eigvalsh(scatter)), 1)
     seen = scales * (basis.to_residuals @ alike)
-    common = unit(seen) @ scatter @ unit(seen) - usual
-    common *= _beyond_chance(1 + common / usual, freedom) / max(seen @ seen, 1 / stated.max())
+    clear = unit(seen / (1 + _WEAK_DOUBT * basis.weak_loads))
+    common = clear @ scatter @ clear - usual
+    common *= _beyond_chance(1 + common / usual, freedom) / max((seen @ clear) ** 2, 1 / stated.max())
     sizes, patterns = np.linalg.eigh(scatter - common * np.outer(seen, seen))
     apart = sizes > usual * (1 + np.sqrt(len(sizes) / freedom)) ** 2
     level = (
@@ -235,7 +240,8 @@ def _zero(basis: PrincipalBasis, evidence: Evidence, alike: Bools) -> Floats:
     loads, count = basis.shape
     offsets = evidence.mean @ basis.components[loads : loads + count].T
     moments = offsets.T @ offsets / len(offsets)
-    weak = np.mean(evidence.level * evidence.coherence) * basis.weak_loads
+    shares = evidence.level * (evidence.coherence + 1 / evidence.states)
+    weak = _WEAK_DOUBT * shares.mean() * basis.weak_loads
     scales = (np.diag(basis.zero) + evidence.mean_noise.mean() + weak) ** -0.5
     excess = np.mean(scales**2 * np.diag(moments))
     if excess < TUNING.larger_zero**2:

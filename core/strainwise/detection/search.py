@@ -30,6 +30,8 @@ class Weighed:
     ----------
     factor
         The logarithm of the Bayes factor for damage (Eq. 13).
+    faint
+        The same with a prior that favours damage too faint for a single window (Eq. 19).
     score
         The factor, shifted so that nearly the same threshold suits any loads (Eq. 14).
     energy
@@ -39,6 +41,7 @@ class Weighed:
     """
 
     factor: Floats
+    faint: Floats
     score: Floats
     energy: Floats
     plain: Bools
@@ -83,15 +86,23 @@ class Search:
         sensitivity, residual = statistics.sensitivity, statistics.residual
         parts = [slice(at, at + size) for at in range(0, len(residual), size)]
         weighed = mapped(lambda part: self._weighed(sensitivity[part], residual[part], rate), parts)
-        factor, borderline, energy = np.hstack([np.empty((3, 0)), *weighed])
-        return Weighed(factor, factor - borderline, energy, borderline <= TUNING.plain_level)
+        factor, faint, borderline, energy = np.hstack([np.empty((4, 0)), *weighed])
+        return Weighed(factor, faint, factor - borderline, energy, borderline <= TUNING.plain_level)
 
     def _weighed(self, sensitivity: Floats, residual: Floats, rate: float) -> Floats:
         pull = (residual[:, None] @ sensitivity)[:, 0].astype(np.float32)
         energy, middle = self._energies(sensitivity), len(self.probes) // 2
         median = np.partition(energy[:, self.probes], middle, axis=1)[:, middle]
-        factor = log_mean_exp(pull @ self.slopes - energy / 2)
-        return np.array([factor, _borderline(energy, rate), median])
+        ratios, top = _relative(pull @ self.slopes - energy / 2)
+        factor, faint = top + np.log(ratios @ self._priors).T
+        return np.array([factor, faint, _borderline(energy, rate), median])
+
+    @cached_property
+    def _priors(self) -> Floats:
+        """(hypotheses, 2): all alike; and by how little a typical window shows of each."""
+        energy = np.sum((self.typical @ self.slopes) ** 2, axis=0)
+        priors = np.column_stack([np.ones(len(energy)), (1 + energy / TUNING.faint_energy) ** -2])
+        return (priors / priors.sum(axis=0)).astype(np.float32)
 
     def _energies(self, sensitivity: Floats) -> Floats:
         """(n, hypotheses): the squared length by which each hypothesis moves each residual."""
@@ -174,6 +185,12 @@ def _borderline(energy: Floats, rate: float) -> Floats:
 
 def log_mean_exp(values: Floats) -> Floats:
     """Along the last axis, in a third of the time of SciPy's `logsumexp`."""
-    top = values.max(axis=-1, keepdims=True)
-    below = values - top
-    return top[..., 0] + np.log(np.exp(below.clip(-60, out=below), out=below).mean(axis=-1))
+    ratios, top = _relative(values)
+    return top + np.log(ratios.mean(axis=-1))
+
+
+def _relative(logarithms: Floats) -> tuple[Floats, Floats]:
+    """Their exponentials relative to the largest along the last axis, and its logarithm."""
+    top = logarithms.max(axis=-1)
+    below = logarithms - top[..., None]
+    return np.exp(below.clip(-60, out=below), out=below), top
