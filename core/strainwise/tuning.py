@@ -49,6 +49,12 @@ class Tuning:
     """Times the noise, above which a principal component measures the load. Below it, noise in
     the component biases its slopes by 2%, and it tells more as a residual. Chosen on the spoiler,
     where 5 and 12 find up to four in a hundred holes fewer."""
+    loud_load: float = 4.0
+    """Times the noise, by which a lesser load must vary to be one. Wander that all gauges share
+    reaches three."""
+    varied_load: float = 0.2
+    """Of its size in the envelope, by which it must vary for its slopes to count. Less brings under
+    a twentieth of their information."""
     most_loads: int = 8
     """Load components. The time per window grows with the cube of their number."""
     drift_rows: float = 200.0
@@ -59,7 +65,7 @@ class Tuning:
     """In a window that can be told to sample a continuous history. Fewer seem to by chance."""
     spike: float = 6.0
     """Robust deviations beyond which a reading is a spike. Noise does it once in 500 million."""
-    least_spike_states: int = 6
+    least_spike_states: int = 4
     """In a window whose spikes are sought. Fewer give no usable median."""
     hold: float = 0.1
     """Of its mean load: a window that varies less is a hold, and only its mean is judged."""
@@ -119,8 +125,8 @@ class Tuning:
     surrounding_strain: float = 0.3
     """Of the usual gauge's strain, which counts at every gauge where a share of its strain is
     meant. A gauge near a neutral axis is off by a share of the strain beside it."""
-    varied_load: float = 0.2
-    """Of its size in the envelope, by which a load must vary to be compared with the model."""
+    unlearnt_terms: float = 0.3
+    """Of the model's error, which is allowed for curvature and hysteresis before they are learnt."""
     worst_model: float = 0.3
     """A baseline that is further off is refused: such a model says little of a damage."""
     worst_gauge: float = 0.2

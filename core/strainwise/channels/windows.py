@@ -14,6 +14,7 @@ from ..tuning import TUNING
 from .front_end import Rows
 from .states import States, Windows, state_means, travel
 
+_AROUND = 2  # rows on either side, by which a spike is told
 _SOON = 12  # rows within which the ends of all possible states are found at once
 
 
@@ -21,7 +22,7 @@ _SOON = 12  # rows within which the ends of all possible states are found at onc
 class Pending:
     """The `rows` of an unfinished window, which begin at `first_row` of their file.
 
-    `before` holds the channels of the two rows ahead of them, and `path` what `travel` remembers.
+    `before` holds the channels of the rows just ahead of them, and `path` what `travel` remembers.
     """
 
     rows: Rows
@@ -33,7 +34,9 @@ class Pending:
     def start(cls, like: Rows, first_row: int = 0) -> Pending:
         """Nothing yet, for rows with the columns of `like`."""
         channels = like.channels.shape[1]
-        return cls(like[:0], first_row, np.full((2, channels), np.nan), np.zeros((3, channels)))
+        return cls(
+            like[:0], first_row, np.full((2 + _AROUND, channels), np.nan), np.zeros((3, channels))
+        )
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,15 @@ class Windower:
         With `last`, the unfinished window is closed as well.
         """
         rows = Rows.join([pending.rows, new])
-        values = np.concatenate([pending.before, rows.channels])
-        steps = np.diff(values, axis=0)
+        raw = np.concatenate([pending.before, rows.channels])
+        ready = len(rows) if last else max(len(rows) - _AROUND, 0)  # a spike shows two rows later
+        values = self._without_spikes(raw)[_AROUND : len(pending.before) + ready]
+        channels, steps = values[2:], np.diff(values, axis=0)
         own = slice(self.gauges)
-        starts, bounds = self._cut(rows.channels[:, own], steps[:, own], rows.times, last)
+        starts, bounds = self._cut(channels[:, own], steps[:, own], rows.times[:ready], last)
         starts, end = starts[:-1], int(starts[-1])
         used, counts = rows[:end], np.diff(starts, append=end)
-        readings = state_means(used.channels, starts)
+        readings = state_means(channels[:end], starts)
         travelled, path = travel(readings, pending.path, self.jump)
         steps = np.nan_to_num(np.concatenate([steps[1 : end + 2], steps[-1:]])[: end + 1])
         rates, bends = (steps[1:] + steps[:-1]) / 2, np.diff(steps, axis=0)
@@ -87,13 +92,30 @@ class Windower:
             rows=pending.first_row + starts,
             counts=counts,
             times=used.times[starts],
-            spread=np.zeros_like(readings) if single else _spread(used.channels, starts),
+            spread=np.zeros_like(readings) if single else _spread(channels[:end], starts),
             travel=travelled,
             rates=state_means(rates, starts),
             smoothness=np.add.reduceat(dot(steps[:-1], steps[:-1]) - dot(bends, bends), starts),
         )
-        left = Pending(rows[end:], pending.first_row + end, values[end : end + 2].copy(), path)
+        left = Pending(
+            rows[end:], pending.first_row + end, raw[end : end + len(pending.before)].copy(), path
+        )
         return left, Windows(states, bounds), used
+
+    def _without_spikes(self, values: Floats) -> Floats:
+        """NaN for a cell that leaves its course for one row, while the other channels keep theirs.
+
+        It would cut a hold or a ramp into states of its own.
+        """
+        limit = TUNING.spike * self.noise * np.sqrt(1.5)
+        bends = np.abs(values[1:-1] - (values[2:] + values[:-2]) / 2)
+        far = bends > limit
+        rows = np.flatnonzero(far[1:-1].sum(axis=1) <= max(values.shape[1] // 4, 1)) + 1
+        rows = rows[far[rows].any(axis=1)]
+        lone = far[rows] & (bends[rows] > 1.5 * np.fmax(bends[rows - 1], bends[rows + 1]))
+        cleaned = values.copy()
+        cleaned[rows + 1] = np.where(lone, np.nan, values[rows + 1])
+        return cleaned
 
     def _cut(self, values: Floats, steps: Floats, clock: Floats, last: bool) -> tuple[Ints, Ints]:
         """The first row of each state of the complete windows then their end, and their bounds."""

@@ -33,9 +33,17 @@ class Alternatives:
         variances, axes = np.linalg.eigh(self.basis.slope_covariance(self.as_built.model))
         return axes * np.sqrt(np.maximum(variances, 0))
 
-    def any_gauges(self, statistics: WindowStatistics, shares: Floats) -> Floats:
-        """For a change of all gauges' response, by each of these `shares` of their strain."""
-        return scaled_odds(statistics.sensitivity[0] @ self._anywhere, statistics, shares)
+    def any_change(self, statistics: WindowStatistics) -> Floats:
+        """(values, patterns): how the residual moves when each gauge's response changes by its
+        whole strain. Before calibration, that includes some curvature and hysteresis."""
+        moved = statistics.sensitivity[0] @ self._anywhere
+        if self.basis.baseline.states:
+            return moved
+        main = np.abs(statistics.loads[0, :, 0]).max()
+        strains = length(self.as_built.strains * self.basis.amplitudes[:, 0]) * main
+        lesser = statistics.by_reading[0, :, 1:-1] * statistics.present[0, 1:-1, None]
+        leaks = lesser @ (TUNING.unlearnt_terms * self.basis.to_residuals * strains)
+        return np.hstack([moved, leaks.reshape(len(moved), -1)])
 
     def _through_zeros(self, statistics: WindowStatistics) -> Floats:
         """(values, gauges): how the residual moves with the zero of each gauge."""
@@ -94,9 +102,17 @@ class Alternatives:
 
 
 def scaled_odds(moved: Floats, statistics: WindowStatistics, sizes: Floats) -> Floats:
-    """The log Bayes factor that the residual holds `moved` (..., values, k) times k independent
-    normal numbers, for each of their deviations in `sizes`: (..., sizes)."""
-    information, axes = np.linalg.eigh(moved.swapaxes(-1, -2) @ moved)
-    pulls = (statistics.residual[0] @ moved)[..., None, :] @ axes
-    widening = 1 + sizes[:, None] ** 2 * np.maximum(information, 0)[..., None, :]
-    return np.sum(sizes[:, None] ** 2 * pulls**2 / widening - np.log(widening), axis=-1) / 2
+    """The log Bayes factor that the residual holds `moved` (values, k) times k independent
+    normal numbers, for each of their deviations in `sizes`."""
+    explained, volumes = scaled_fits(moved, statistics, sizes)
+    return (explained - volumes) / 2
+
+
+def scaled_fits(
+    moved: Floats, statistics: WindowStatistics, sizes: Floats
+) -> tuple[Floats, Floats]:
+    """The two parts of `scaled_odds`: by how much the misfit falls, and the log determinant grows."""
+    information, axes = np.linalg.eigh(moved.T @ moved)
+    pulls = statistics.residual[0] @ moved @ axes
+    widening = 1 + np.outer(sizes**2, np.maximum(information, 0))
+    return sizes**2 * np.sum(pulls**2 / widening, axis=1), np.log(widening).sum(axis=1)

@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Bools, Floats, dot, length
 from ..channels import Windows
 from ..tuning import TUNING
+from .alternatives import Alternatives, scaled_fits
 from .baseline import AsBuilt, Baseline
 from .basis import PrincipalBasis
 from .evidence import Evidence, gather
@@ -104,17 +105,24 @@ class Comparison:
         return self._statistics(np.eye(len(self.working))[None])
 
     @cached_property
-    def _off(self) -> Floats:
-        return self._basis.slope_covariance(self.as_built.model)
+    def _alternatives(self) -> Alternatives:
+        return Alternatives(self._basis, self.as_built)
 
     def _best(self, statistics: WindowStatistics) -> tuple[float, float]:
         """The likeliest error of the model, and a log likelihood that compares between mixings."""
         shares = np.array(TUNING.model_errors)
-        widened = statistics.widened(shares[:, None, None] ** 2 * self._off)
+        moved = self._alternatives.any_change(statistics)
+        explained, volumes = scaled_fits(moved, statistics, shares)
         # The loads differ between mixings, and with them the scale of the likelihood.
-        fits = widened.log_likelihood - (widened.log_likelihood + widened.misfit / 2)[-1]
+        fits = (explained - statistics.misfit[0] - volumes + volumes[-1]) / 2
         best = int(np.argmax(fits > fits.max() - 1))  # the least error that fits about as well
         return float(shares[best]), float(fits.max())
+
+    @cached_property
+    def _off(self) -> Floats:
+        """The covariance of the slopes that the model's error gives, up to the worst one."""
+        share = min(self.model_error, TUNING.worst_model)
+        return share**2 * self._basis.slope_covariance(self.as_built.model)
 
     @cached_property
     def model_error(self) -> float:
@@ -137,7 +145,7 @@ class Comparison:
     @cached_property
     def suspects(self) -> list[int]:
         """The working channels, by how badly the others predict them."""
-        statistics = self._as_given.widened(self.model_error**2 * self._off)
+        statistics = self._as_given.widened(self._off)
         moved = (statistics.loads[0].T @ statistics.by_reading[0]) @ self._basis.to_residuals
         pulls = np.tensordot(statistics.residual[0], moved, axes=1)
         shown = np.sum(pulls**2 / (np.sum(moved**2, axis=0) + 1e-300), axis=0)
@@ -149,10 +157,9 @@ class Comparison:
         if not self.model_error:
             return None
         mistakes = list(self._mistakes())
-        slopes = min(self.model_error, TUNING.worst_model) ** 2 * self._off
         misfits = [
             self._statistics(np.array([each.mixing for each in mistakes[at : at + 16]]))
-            .widened(slopes)
+            .widened(self._off)
             .misfit
             for at in range(0, len(mistakes), 16)
         ]

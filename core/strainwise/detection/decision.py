@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, dot, length
 from ..tuning import TUNING
+from .alternatives import scaled_odds
 from .detector import Detector, Figures
 from .gauge_faults import GaugeFault
 from .locator import Located
@@ -61,6 +62,12 @@ class Explanation:
     def is_damage(self) -> bool:
         return self.cause in (Cause.DAMAGE, Cause.UNLISTED)
 
+    @property
+    def may_be_zeros(self) -> bool:
+        """Whether it fails to beat new zeros decisively, were those as likely as damage."""
+        zeros = self.odds.get(Cause.MOVED_ZEROS, -np.inf) - np.log(TUNING.moved_zeros_odds)
+        return bool(self.log_odds < zeros + np.log(TUNING.decisive_odds))
+
     def gauge_lead(self, fault: GaugeFault | None) -> float:
         """By how much the `fault` is likelier, where 1 is decisively so and -1 decisively not."""
         lead = fault.log_odds + np.log(TUNING.gauge_odds) - self.log_odds if fault else -np.inf
@@ -80,7 +87,7 @@ def explain(detector: Detector, figures: Figures, outside: float = 0.0) -> Expla
     far = outside > TUNING.outside_dominance * length(peak_residuals(detector, figures))[0]
     shares = np.array(TUNING.unlisted_sizes)
     of_model = (shares <= TUNING.worst_model) & (detector.baseline.states == 0)
-    changes = alternatives.any_gauges(statistics, shares)
+    changes = scaled_odds(alternatives.any_change(statistics), statistics, shares)
     odds = {
         Cause.DAMAGE: located.log_odds,
         Cause.UNLISTED: _mean(changes[~of_model]) + np.log(TUNING.unlisted_odds),

@@ -209,7 +209,5 @@ class Detector:
 
     def thresholds(self, figures: Figures) -> Floats:
         """That of each window."""
-        changes = figures.readings.loads[:, :-1] * self.basis.sizes
-        least = TUNING.strong_load**2 * np.maximum(figures.evidence.changes, 1)[:, None]
-        varied = np.sum(np.sum(changes**2, axis=2) > least, axis=1)
+        varied = figures.readings.present[:, :-1].sum(axis=1)
         return np.array([self.threshold(count) for count in varied.tolist()])

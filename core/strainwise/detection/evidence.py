@@ -166,7 +166,9 @@ def _time_whitening(
     whitening = inverse_cholesky(np.eye(clock.shape[1]) + (drift + lag) * pairs)
     weights = (whitening.swapaxes(1, 2) @ whitening @ used[own, :, None])[..., 0]
     weights /= weights.sum(axis=1, keepdims=True)
-    rows = np.minimum(np.sum(table.counts * used, axis=1), _MOST_AVERAGED)
+    # Noise beyond the stated one is not white, and averages out only from state to state.
+    white = np.allclose(np.diag(basis.baseline.noise), noise.noise**2)
+    rows = np.minimum(np.sum(table.counts * used if white else used, axis=1), _MOST_AVERAGED)
     return whitening, 1 / rows + dot(weights, (lag @ weights[..., None])[..., 0])
 
 

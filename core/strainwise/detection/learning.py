@@ -119,7 +119,7 @@ def _coefficients(baseline: Baseline) -> Floats:
 
 def learn(as_built: AsBuilt, windows: Windows, model_error: float) -> Baseline:
     """The baseline of a part whose model is off by the share `model_error`."""
-    model = as_built.baseline(model_error)
+    model = _aligned(as_built.baseline(model_error), windows)
     basis = PrincipalBasis.of(model)
     states = mended_states(basis, windows)
     loads = states.readings @ basis.to_loads.T @ basis.to_regressors
@@ -188,6 +188,29 @@ def effects(baseline: Baseline) -> tuple[str, ...]:
     return tuple(found)
 
 
+def _aligned(model: Baseline, windows: Windows) -> Baseline:
+    """With the part of the main load's error that looks like lesser loads.
+
+    No residual shows it. But a lesser load that follows the main one far beyond its own envelope
+    is the model's error, as far as the tolerances allow.
+    """
+    basis = PrincipalBasis.of(model)
+    loads = mended_states(basis, windows).readings @ basis.to_loads.T
+    ratios = loads[:, 0] @ loads / max(loads[:, 0] @ loads[:, 0], 1e-300)
+    main = basis.to_regressors[0]
+    errors = np.einsum(
+        "kc,cadb,a,b,kd->k",
+        basis.to_loads,
+        model.covariance,
+        main,
+        main,
+        basis.to_loads,
+        optimize=True,
+    )
+    change = basis.load_readings[:, 1:] @ (ratios * errors / (errors + 1))[1:]
+    return replace(model, modes=model.modes + np.outer(change, basis.amplitudes[:, 0]))
+
+
 def _with_terms(model: Baseline, terms: Terms, deviations: Floats) -> Baseline:
     covariance = np.pad(model.covariance, [(0, 0), (0, len(terms))] * 2)
     np.einsum("caca->ca", covariance)[:, model.loads.shape[1] :] = deviations**2
@@ -207,7 +230,9 @@ def _noise(basis: PrincipalBasis, evidence: Evidence, alike: Bools) -> Floats:
     seen = scales * (basis.to_residuals @ alike)
     clear = unit(seen / (1 + _WEAK_DOUBT * basis.weak_loads))
     common = clear @ scatter @ clear - usual
-    common *= _beyond_chance(1 + common / usual, freedom) / max((seen @ clear) ** 2, 1 / stated.max())
+    common *= _beyond_chance(1 + common / usual, freedom) / max(
+        (seen @ clear) ** 2, 1 / stated.max()
+    )
     sizes, patterns = np.linalg.eigh(scatter - common * np.outer(seen, seen))
     apart = sizes > usual * (1 + np.sqrt(len(sizes) / freedom)) ** 2
     level = (

@@ -21,6 +21,7 @@ from .verdict import (
     LOAD_TOO_LOW,
     PEAK_SPIKES,
     RECENT_ALARMS,
+    ZEROS_OR_DAMAGE,
     Place,
     Verdict,
 )
@@ -222,6 +223,8 @@ class SequentialTest:
         if not explanation.is_damage:
             harmless = explanation.cause in (Cause.COMMON_DRIFT, Cause.MOVED_ZEROS)
             return _doubting(state, look.level, None if harmless else verdict.reason)
+        if explanation.may_be_zeros:
+            return _doubting(state, look.level, ZEROS_OR_DAMAGE)
         if explanation.gauge_lead(fault) > -1:
             return _doubting(state, look.level, GAUGE_OR_DAMAGE)
         return self._latched(state, verdict, self._onset(state, so_far()), look.level, count)

@@ -101,7 +101,9 @@ class Mender:
         self, readings: Floats, table: States, unknown: Bools, used: Bools
     ) -> tuple[Floats, Bools, Bools]:
         """Fit each channel's departure to the main load, and replace the worst cell of a state."""
-        spikes, weights = np.zeros_like(unknown), used * 1.0
+        spikes, departures = np.zeros_like(unknown), self._departures(readings, table)
+        sizes = np.abs(departures - _median(departures, used)) * self._scales
+        weights = _weights(_scores(sizes, used), used)
         enough = used.sum(axis=1) >= TUNING.least_spike_states
         most = max(2, self.basis.working.sum() // 4)
         active = np.arange(len(readings))
@@ -110,17 +112,17 @@ class Mender:
             departures = self._departures(own, table[active])
             misses = departures - _line(own @ self.basis.to_loads[0], departures, weights[active])
             sizes = np.abs(misses) * self._scales * kept[..., None]
-            scores = sizes / np.maximum(_MEDIAN_TO_DEVIATION * _median(sizes, kept), 1)
+            scores = _scores(sizes, kept)
             replaced = unknown[active] | spikes[active]
-            weights[active] = kept / (1 + (2 * scores.max(axis=2) / TUNING.spike) ** 4)
-            wrong = (scores > TUNING.spike) & ~replaced & enough[active, None, None] & (turn > 1)
+            weights[active] = _weights(scores, kept)
+            wrong = (scores > TUNING.spike) & ~replaced & enough[active, None, None] & (turn > 0)
             wrong &= sizes == np.max(sizes * wrong, axis=2, keepdims=True)
             spikes[active] |= wrong
             self._shift(own, replaced | wrong, misses)
             readings[active] = own
             used[active] &= spikes[active].sum(axis=2) <= most
             moving = wrong.any(axis=(1, 2)) | (np.max(sizes * replaced, axis=(1, 2)) > 0.5)
-            if turn > 1 and not len(active := active[moving]):
+            if turn and not len(active := active[moving]):
                 break
         left = np.zeros_like(used)
         left[active] = wrong[moving].any(axis=2)
@@ -137,6 +139,16 @@ class Mender:
             readings[window, state, channels] -= steps[..., 0]
 
 
+def _scores(sizes: Floats, used: Bools) -> Floats:
+    """The `sizes` (windows, states, channels) in units of each channel's usual one, or the noise."""
+    return sizes / np.maximum(_MEDIAN_TO_DEVIATION * _median(sizes, used), 1)
+
+
+def _weights(scores: Floats, used: Bools) -> Floats:
+    """A state counts half where its worst channel is half way to a spike."""
+    return used / (1 + (2 * scores.max(axis=2) / TUNING.spike) ** 4)
+
+
 def _mean(values: Floats, weights: Floats) -> Floats:
     """(windows, 1, columns) of `values` (windows, states, columns)."""
     return weights[:, None] @ values / np.maximum(weights.sum(axis=1), 1e-300)[:, None, None]
@@ -151,5 +163,5 @@ def _line(load: Floats, values: Floats, weights: Floats) -> Floats:
 
 
 def _median(values: Floats, used: Bools) -> Floats:
-    ordered = np.sort(np.where(used[..., None], values, np.inf), axis=1)
-    return np.take_along_axis(ordered, (used.sum(axis=1) // 2)[:, None, None], axis=1)
+    ordered = np.sort(np.where(used[..., None], values, 1e300), axis=1)
+    return np.take_along_axis(ordered, ((used.sum(axis=1) - 1) // 2)[:, None, None], axis=1)

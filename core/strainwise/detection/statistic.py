@@ -74,7 +74,8 @@ def equivalent_readings(
     scales[:loads] = basis.sizes
     components = scales[:, None] * basis.components  # all in units of their noise
     products = components @ evidence.products @ components.T
-    rows, sizes = _principal_rows(products, slice(loads))
+    least = TUNING.loud_load**2 * np.outer(evidence.changes, np.arange(loads) > 0)
+    rows, sizes = _principal_rows(products, slice(loads), least)
     scatter = products - rows.swapaxes(1, 2) @ rows
     # Noise moves the load components too, and tells nothing about their slopes.
     rows[..., :loads] *= np.maximum(1 - evidence.changes[:, None] / sizes, 0)[..., None]
@@ -84,9 +85,13 @@ def equivalent_readings(
     mean = evidence.mean / evidence.windows[:, None] @ components.T
     rows = np.hstack([rows, mean[:, None]]) / scales
     present = rows.any(axis=2)
+    freedom = np.maximum(evidence.changes - present[:, :-1].sum(axis=1), 0)
+    # Drift or hysteresis would pass for the slope on a load that has hardly varied.
+    lesser = rows[:, 1:loads, :loads]
+    present[:, 1:loads] &= dot(lesser, lesser) > TUNING.varied_load**2 * evidence.changes[:, None]
+    rows *= present[..., None]
     level, coherence = evidence.level / evidence.windows, evidence.coherence / evidence.windows
     variances = 1 + level[:, None] * basis.weak_loads
-    freedom = np.maximum(evidence.changes - present[:, :-1].sum(axis=1), 0)
     worth = TUNING.stated_noise_worth
     measured = _scatter(scatter[:, own, own], variances) * (freedom > 0)
     inflation = np.maximum((measured + worth) / (freedom * residuals + worth), 1)
@@ -95,10 +100,6 @@ def equivalent_readings(
     offsets, covariance = _offsets(basis, rows, noise, variances)
     contradiction = dot(offsets, np.linalg.solve(covariance, offsets[..., None])[..., 0])
     present[:, -1] = contradiction <= chdtri(residuals, TUNING.offset_rate)
-    if not (with_terms or basis.baseline.states):
-        # Before calibration, curvature or drift would pass for the slope on a load that hardly varied.
-        lesser = rows[:, 1:-1, :loads]
-        present[:, 1:-1] &= dot(lesser, lesser) > TUNING.varied_load**2 * evidence.changes[:, None]
     rows *= present[..., None]
     shares = np.ones_like(noise)
     shares[:, -1] = evidence.windows / evidence.states
@@ -116,11 +117,16 @@ def equivalent_readings(
     )
 
 
-def _principal_rows(products: Floats, columns: slice) -> tuple[Floats, Floats]:
-    """Rows whose products equal `products` in these `columns`, and their squared sizes there."""
+def _principal_rows(
+    products: Floats, columns: slice, least: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """Rows whose products equal `products` in these `columns`, and their squared sizes there.
+
+    One whose squared size is below `least` is left out.
+    """
     sizes, axes = np.linalg.eigh(products[:, columns, columns])
     sizes, axes = sizes[:, ::-1], axes[..., ::-1]
-    varied = sizes > _NONE + 1e-12 * sizes[:, :1]
+    varied = sizes > least + _NONE + 1e-12 * sizes[:, :1]
     sizes = np.where(varied, sizes, np.inf)
     return axes.swapaxes(1, 2) @ products[:, columns] / np.sqrt(sizes)[..., None], sizes
 
