@@ -99,6 +99,9 @@ class Tuning:
     """By which the whole part's stiffness differs from day to day: 0.04% per kelvin over 8 K."""
     daily_gain: float = 1e-4
     """The least by which each gauge's gain does. A baseline that shows more replaces it."""
+    repeated_share: float = 0.3
+    """Of the scatter that a curved response leaves, which is taken not to average out. With none,
+    one in twelve simulated static tests with hysteresis and a sharp knee ended damaged."""
     zeroed_under_load: float = 0.3
     """Of the baseline's usual load, at which the gauges may be zeroed again. A choice."""
     noisier_rate: float = 0.05

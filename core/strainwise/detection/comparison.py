@@ -16,9 +16,10 @@ from .alternatives import Alternatives, scaled_fits
 from .baseline import AsBuilt, Baseline
 from .basis import PrincipalBasis
 from .evidence import Evidence, gather
-from .learning import mended_states
+from .learning import mended_states, with_terms
 from .spikes import Mender
 from .statistic import WindowStatistics, equivalent_readings
+from .terms import Terms
 
 _SUSPECTS = 10
 _SHORTLIST = 6
@@ -83,8 +84,25 @@ class Comparison:
 
     @cached_property
     def evidence(self) -> Evidence:
-        """The sum over the whole baseline."""
-        return gather(Mender(self._basis), self.windows, self.as_built.settings.noise).total()
+        """The sum over the whole baseline, less what curves with the main load or lags behind it.
+
+        That would pass for a lesser load, to which the part answers unlike the model.
+        """
+        basis, channels = self._basis, len(self.working)
+        loads = mended_states(basis, self.windows).readings @ basis.to_loads.T @ basis.to_regressors
+        terms = Terms.of(loads, self.as_built.stiffness, np.empty((len(loads), 0)), directions=1)
+        bent = with_terms(basis.baseline, terms, np.zeros((channels, len(terms))))
+        mender = Mender(replace(basis, baseline=bent))
+        evidence = gather(mender, self.windows, self.as_built.settings.noise).total()
+        (products,), main = evidence.products, np.pad(basis.to_loads[0], (0, len(terms)))
+        along = products @ main
+        beside = products - np.outer(along, along) / max(main @ along, 1e-300)
+        bends = beside[:channels, channels:]
+        removed = (
+            bends @ np.linalg.pinv(beside[channels:, channels:], 1e-6, hermitian=True) @ bends.T
+        )
+        straight = products[:channels, :channels] - removed * (evidence.changes > 3 * len(terms))
+        return replace(evidence, products=straight[None], mean=evidence.mean[:, :channels])
 
     def _statistics(self, mixings: Floats) -> WindowStatistics:
         """Of the baseline after each of the `mixings`."""

@@ -126,20 +126,18 @@ def learn(as_built: AsBuilt, windows: Windows, model_error: float) -> Baseline:
     terms = Terms.of(loads, model.modes[as_built.is_gauge] @ model.loads, states.temperatures)
     strains = np.sqrt(as_built.strains**2 @ (loads @ model.loads.T).T ** 2).max(axis=1)
     deviations = terms.deviations(strains)
-    fit = _Fit(as_built, windows, _with_terms(model, terms, deviations))
+    fit = _Fit(as_built, windows, with_terms(model, terms, deviations))
     baseline = fit.converged(fit.prior)
     baseline = replace(baseline, noise=_noise(*fit.evidence(baseline), as_built.is_gauge))
     baseline = replace(baseline, zero=_zero(*fit.evidence(baseline), as_built.is_gauge))
     scales = fit.term_scales(baseline)
     kept = scales > 0
-    fit = replace(
-        fit, prior=_with_terms(model, terms.keeping(kept), (deviations * scales)[:, kept])
-    )
+    fit = replace(fit, prior=with_terms(model, terms.keeping(kept), (deviations * scales)[:, kept]))
     start = {name: getattr(baseline, name) for name in ("modes", "noise", "zero")}
     baseline = fit.converged(
         replace(fit.prior, coefficients=baseline.coefficients[:, kept], **start)
     )
-    shifted = _zeroed_under_load(baseline, states)
+    shifted = _zeroed_under_load(baseline, states) + _unfollowed(baseline, model)
     usual = shifted + _daily(as_built, baseline, TUNING.daily_gain)
     known = replace(baseline, covariance=usual, states=len(states))
     daily = shifted + _daily(as_built, baseline, _daily_gain(*fit.evidence(known)))
@@ -211,7 +209,8 @@ def _aligned(model: Baseline, windows: Windows) -> Baseline:
     return replace(model, modes=model.modes + np.outer(change, basis.amplitudes[:, 0]))
 
 
-def _with_terms(model: Baseline, terms: Terms, deviations: Floats) -> Baseline:
+def with_terms(model: Baseline, terms: Terms, deviations: Floats) -> Baseline:
+    """The `model` with `terms` whose coefficients have these `deviations` about zero."""
     covariance = np.pad(model.covariance, [(0, 0), (0, len(terms))] * 2)
     np.einsum("caca->ca", covariance)[:, model.loads.shape[1] :] = deviations**2
     return replace(model, terms=terms, coefficients=0 * deviations, covariance=covariance)
@@ -302,6 +301,17 @@ def _daily(as_built: AsBuilt, baseline: Baseline, gain: float) -> Floats:
     )
     daily = gain**2 * _gains(baseline) + outer(stiffness[None])
     return np.pad(daily, [(0, 0), (0, len(baseline.terms))] * 2)
+
+
+def _unfollowed(baseline: Baseline, model: Baseline) -> Floats:
+    """The covariance from curvature and hysteresis that the terms do not follow.
+
+    It shows as noise beyond the `model`'s, but comes again with each like load.
+    """
+    basis, bent = PrincipalBasis.of(baseline), {"curvature", "hysteresis"} & {*baseline.terms.kinds}
+    loads = basis.to_regressors.T * basis.weak_growth @ basis.to_regressors
+    excess = TUNING.repeated_share * bool(bent) * (baseline.noise - model.noise)
+    return np.einsum("cd,ab->cadb", excess, np.pad(loads, (0, len(baseline.terms))))
 
 
 def _zeroed_under_load(baseline: Baseline, states: States) -> Floats:

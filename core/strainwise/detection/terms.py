@@ -42,7 +42,13 @@ class Terms:
         return cls(np.empty((loads, 0)), np.zeros(2), np.empty(0), np.empty(0, dtype=bool))
 
     @classmethod
-    def of(cls, loads: Floats, strains: Floats, temperatures: Floats) -> Terms:
+    def of(
+        cls,
+        loads: Floats,
+        strains: Floats,
+        temperatures: Floats,
+        directions: int = _MOST_DIRECTIONS,
+    ) -> Terms:
         """All terms for a baseline with these `loads` (states, loads) and `temperatures`.
 
         `strains` (gauges, loads) are the readings per unit of each load. The main load is the
@@ -54,14 +60,13 @@ class Terms:
         along = loads @ sizes.T @ main
         peak = along[np.abs(along).argmax()] or 1.0
         others, spread, _ = np.linalg.svd(sizes - np.outer(main, main @ sizes))
-        count = min(len(main), _MOST_DIRECTIONS) - 1
+        count = min(len(main), directions) - 1
         # Two loads together bend the response by the geometric mean of what each does alone.
         others = others[:, :count] / np.sqrt(spread[:count] * np.linalg.norm(sizes, 2) + 1e-9)
-        directions = sizes.T @ np.column_stack([main / peak, others])
         terms = cls(
-            directions,
+            sizes.T @ np.column_stack([main / peak, others]),
             np.array([(along / peak).min(), 1.0]),
-            np.nanmean(temperatures, axis=0),
+            np.nansum(temperatures, axis=0) / np.maximum(np.isfinite(temperatures).sum(axis=0), 1),
             np.empty(0, dtype=bool),
         )
         return replace(terms, kept=np.ones(len(terms.catalogue), dtype=bool))
