@@ -1,166 +1,289 @@
-"""The damage detector's tables and test vectors in C."""
-
-from collections.abc import Iterator
+"""The damage detector's tables in C, and what keeps a run's detector from a device."""
 
 import numpy as np
 from scipy.special import chdtri
 
-from ..arrays import Floats
-from ..monitoring import Monitor, Verdict, Windower, Windows, evidence, windows
-from ..monitoring import detector as rules
-from ..monitoring.search import _LEAST_BORDERLINE, _deviations, in_steps
-from ..monitoring.verdict import LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED
-from . import device
-from .device import DeviceDetector
+from ..arrays import Floats, length
+from ..channels import Windower
+from ..channels.health import predictor
+from ..detection import Detector, Pipeline
+from ..detection.search import deviations
+from ..errors import InputError
+from ..gauges.pooling import MOST_UNPOOLED
+from ..tuning import TUNING
+from . import mirrored
+from .causes import Cause, Causes, Fault, Kind
+from .detector_vectors import REASONS, STATES, add_vectors
+from .device import AREAS, COARSE_ERROR, COARSE_LEFT_OVER, Device
 from .source import Bundle, Header
 
-STATES = ("healthy", "damaged", "undecided")
-REASONS = (None, LOAD_TOO_LOW, OUTSIDE_ENVELOPE, TOO_FEW_GAUGES, UNEXPLAINED)
+__all__ = ["MOST_BYTES", "REASONS", "STATES", "NotCarriedError", "add_detector"]
+
+MOST_BYTES = 8 * 1024**2  # of constants and working memory together
+_CARRIED_TERMS = {"curvature", "hysteresis", "extrapolation"}
+_PARTS = ("algebra", "baseline", "spikes", "evidence", "statistic", "search", "causes", "verdict")
+_AGAIN = "run it into another folder, calibrate that, and export it."
 
 
-def add_detector(bundle: Bundle, detector: DeviceDetector, typical: float) -> None:
-    """`typical` is the root-mean-square reading, by which load states are told apart."""
-    tables, gauges, strong = Header(), len(bundle.gauges), detector.frame.strong
-    size, pairs, probes = (
-        detector.settings.window,
-        len(detector.belief.mean),
-        len(detector.search.probes),
-    )
-    bundle.public.define(SW_WINDOW=size, SW_STRONG=strong, SW_PAIRS=pairs, SW_PROBES=probes)
-    bundle.public.define(SW_THRESHOLD=detector.window_alarm.threshold)
-    _windows(tables, detector, typical)
-    _evidence(tables, detector)
-    _search(tables, detector)
+class NotCarriedError(InputError):
+    """The C cannot judge as this run's monitor does."""
+
+
+def add_detector(bundle: Bundle, pipeline: Pipeline) -> None:
+    """Add the likelihood detector of a `pipeline`, or leave the `bundle` as it is and raise."""
+    detector = pipeline.judge
+    assert isinstance(detector, Detector)
+    _check_carried(pipeline, detector)
+    device, tables = Device(detector), Header()
+    _windows(tables, pipeline.windower)
+    _baseline(tables, detector)
+    _health(tables, detector)
+    _spikes(tables, detector)
+    _evidence(tables, device)
+    _statistic(tables, detector)
+    _search(tables, device)
+    _causes(tables, device.causes)
     _verdicts(tables, detector)
-    doubles = size * (gauges + 2 * strong + 2 * size + 5) + pairs * (2 * pairs + 1)
-    doubles += gauges * (strong**2 + 2 * strong + 7) + strong**2 + 5 + (probes + 1) // 2
-    bundle.add("detector", tables, 8 * doubles, "detector_evidence.h", "detector_verdict.h")
-    readings = np.concatenate(list(_test_record(detector))).round(3)
-    times = np.arange(len(readings)) * detector.settings.duration / (4 * size)
-    expected = [
-        as_numbers(detector, v)
-        for v in device_monitor(detector, typical).watch([(readings, times)])
-    ]
-    bundle.vectors.define(DETECTOR_ROWS=len(readings), VERDICTS=len(expected))
-    bundle.vectors.tables(
-        "double", detector_readings=readings, detector_times=times, detector_expected=expected
+    working = _working_bytes(detector)
+    if tables.size + working > MOST_BYTES:
+        raise NotCarriedError(
+            f"The C detector would need {(tables.size + working) / 1024**2:.1f} MiB for "
+            f"{detector.gauges} gauges, {detector.basis.shape[0]} load components and windows of "
+            f"{detector.settings.window}, and its limit is {MOST_BYTES / 1024**2:g} MiB. Give a "
+            f"copy of the study fewer gauges or loads, or a shorter `window`, {_AGAIN}"
+        )
+    bundle.public.define(
+        SW_WINDOW=detector.settings.window,
+        SW_STRONG=detector.basis.shape[0],
+        SW_PAIRS=len(detector.search.slopes),
+        SW_TERMS=len(detector.baseline.terms),
+        SW_DIRECTIONS=len(_to_directions(detector)),
+        SW_PROBES=len(detector.search.probes),
+        SW_THRESHOLD=detector.threshold(detector.basis.shape[0]),
     )
+    bundle.add("detector", tables, working, *(f"detector_{part}.h" for part in _PARTS))
+    add_vectors(bundle.vectors, pipeline, device)
 
 
-def device_monitor(detector: DeviceDetector, typical: float) -> Monitor:
-    """What the C gives for readings of which none is missing."""
-
-    def judge(own: Windows) -> list[Verdict]:
-        return detector.judge(detector.gather(own), detector.outside(own), detector.window_alarm)
-
-    return Monitor(detector.response.names, typical, detector.settings, judge)
-
-
-def as_numbers(detector: DeviceDetector, verdict: Verdict) -> Floats:
-    """The members of the C structure, in order."""
-    faulty = [detector.response.names.index(name) for name in verdict.faulty_gauges] or [-1]
-    codes = STATES.index(verdict.state), REASONS.index(verdict.reason), faulty[0]
-    figures = verdict.evidence, verdict.smallest_detectable, verdict.diameter
-    location = verdict.location or [None] * 3
-    return np.array([verdict.row, verdict.load_states, *codes, *figures, *location], dtype=float)
-
-
-def _windows(tables: Header, detector: DeviceDetector, typical: float) -> None:
-    settings = detector.settings
-    cutter = Windower(
-        len(detector.response.names),
-        settings.window,
-        settings.noise.noise,
-        typical,
-        settings.duration,
-    )
-    tables.define(
-        JUMP=cutter._jump,
-        STRIDE=cutter._stride,
-        DURATION=settings.duration,
-        LONGEST=windows._LONGEST,
-    )
-
-
-def _evidence(tables: Header, detector: DeviceDetector) -> None:
-    frame, belief, noise = detector.frame, detector.belief, detector.settings.noise
-    (component, regressor), weak = frame.pairs, len(frame.axes) - frame.strong
-    tables.define(NOISE=noise.noise, DRIFT=noise.drift, DRIFT_TIME=noise.drift_time or 0.0)
-    tables.define(DRIFT_ROWS=evidence._DRIFT_ROWS, SCATTER_PRIOR=evidence._SCATTER_PRIOR)
-    tables.define(
-        LEAST_COHERENCE=evidence._LEAST_COHERENCE,
-        OFFSET_LIMIT=chdtri(max(weak, 1), evidence._OFFSET_RATE),
-    )
-    tables.tables("int16_t", pair_component=component, pair_regressor=regressor)
-    tables.tables(
-        "double",
-        axes=frame.axes.T,
-        sizes=frame.sizes,
-        belief_mean=belief.mean,
-        belief_covariance=belief.covariance,
-        weak_variances=frame.sizes[component] ** 2 / np.where(regressor == 0, 1, frame.strong),
-    )
-
-
-def _search(tables: Header, detector: DeviceDetector) -> None:
-    search, rate, (origin, step, places) = (
-        detector.search,
-        detector.window_alarm.rate,
-        detector.site_grid,
-    )
-    counts, steps = in_steps(np.hstack([search.slopes, detector.gain_faults]))
-    tables.define(
-        HYPOTHESES=len(search.sizes), PROBE_SIZE=int(search.sizes[search.probes[0]]), SITE_STEP=step
-    )
-    tables.define(GAIN_CHANGES=detector.gain_faults.shape[1] // len(detector.response.names))
-    tables.define(
-        BORDERLINE=0.9 * _deviations(rate), DETECTABLE=search.detectable(np.ones(1), rate)[0]
-    )
-    tables.define(LEAST_BORDERLINE=_LEAST_BORDERLINE)
-    tables.tables("int16_t", slopes=counts.T)
-    tables.tables("int8_t", slope_exponents=np.log2(steps).round(), hypothesis_sizes=search.sizes)
-    tables.tables("uint16_t", hypothesis_sites=places)
-    tables.tables("double", site_origin=origin, diameters=detector.library.diameters)
-
-
-def _verdicts(tables: Header, detector: DeviceDetector) -> None:
-    frame, bounds = detector.frame, detector.bounds
-    spare = np.maximum(np.arange(detector.settings.window + 1) - 1 - frame.strong, 0)
-    tables.define(
-        LEAST_LOAD=rules._LEAST_LOAD, ZERO_JUMP=rules._JUMP, MISFIT_LIMIT=detector._misfit_limit
-    )
-    tables.define(
-        LARGEST_DIAMETER=detector.library.diameters[-1], FAULT_HANDICAP=device.FAULT_HANDICAP
-    )
-    tables.define(LEFT_OVER=device.LEFT_OVER, LEFT_OVER_OUTSIDE=device.LEFT_OVER_OUTSIDE)
-    tables.define(LEAST_AREA=device.AREAS[0], MOST_AREA=device.AREAS[1])
-    tables.define(LEAST_GAIN=device.GAINS[0], MOST_GAIN=device.GAINS[1])
-    tables.tables(
-        "double", load_limits=bounds.sizes, ratio_limits=bounds.ratios, load_slack=bounds.slack
-    )
-    tables.tables(
-        "double", scatter_limits=rules._scatter_limit((len(frame.axes) - frame.strong) * spare)
-    )
-
-
-def _test_record(detector: DeviceDetector) -> Iterator[Floats]:
-    """Healthy; damaged; a gain fault; a moved zero; overloaded; unloaded; a ramp."""
-    rng, response, search = np.random.default_rng(0), detector.response, detector.search
-    modes, size, first = (
-        response.modes + detector.belief.built,
-        detector.settings.window,
-        np.eye(len(response.modes))[0],
-    )
-    strongest = np.argsort(-np.linalg.norm(search.slopes, axis=0))[len(search.sizes) // 20]
-    damage = detector.library.signatures[search.sizes[strongest], search.sites[strongest]]
-    noise = detector.settings.noise.noise
-
-    def rows(own: Floats) -> Floats:
-        return rng.choice(response.amplitudes, size) @ own.T + rng.normal(
-            0, noise, (size, len(own))
+def _check_carried(pipeline: Pipeline, detector: Detector) -> None:
+    front_end = pipeline.front_end
+    if front_end.points:
+        raise NotCarriedError(
+            f"The C detector takes 2 to {MOST_UNPOOLED} gauges, and does not pool this run's "
+            f"{len(front_end.gauges)}. Give a copy of the study fewer gauges, {_AGAIN}"
+        )
+    lacking, remove = [], []
+    if front_end.loads:
+        lacking.append(f"the measured loads {', '.join(front_end.loads)}")
+        remove.append("each load's `channel`")
+    if others := sorted(set(detector.baseline.terms.kinds) - _CARRIED_TERMS):
+        lacking.append(
+            f"the calibration's terms for {' and '.join(others)} "
+            f"({', '.join(front_end.thermometers)})"
+        )
+    if others or (lacking and front_end.thermometers):
+        remove.append("`temperatures` in [readings]")
+    if lacking:
+        raise NotCarriedError(
+            f"The C detector reads the gauges alone, and cannot carry {' or '.join(lacking)}. "
+            f"Remove {' and '.join(remove)} from a copy of the study, {_AGAIN}"
         )
 
-    yield from map(rows, [modes, modes, modes + damage, modes * (1 - first[:, None] / 2)])
-    yield rows(modes) + 100 * noise * first
-    yield from map(rows, [5 * modes, 0 * modes])
-    yield rows(0 * modes).repeat(3, axis=0) + np.outer(np.linspace(0, 1, 3 * size), rows(modes)[0])
+
+def _working_bytes(detector: Detector) -> int:
+    """The size of ``sw_detector``, member by member."""
+    size, gauges, (loads, residuals) = (
+        detector.settings.window,
+        detector.gauges,
+        detector.basis.shape,
+    )
+    columns, values = gauges + len(detector.baseline.terms), (loads + 1) * residuals
+    stream = 14 * gauges + 9
+    window = size * (2 * gauges + 2 * loads + len(_to_directions(detector)) + 4) + 3
+    evidence = columns * (size + 1) + 7
+    readings = (loads + 1) * (columns + 2) + residuals + 3
+    scratch = size * gauges + size * (size + 1) // 2 + values * (values + 2)
+    cells = (size + 7) // 8 * gauges
+    return 8 * (
+        stream + window + evidence + readings + scratch + cells + len(detector.search.probes)
+    )
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return matrix[np.tril_indices(len(matrix))]
+
+
+def _tuned(tables: Header, *names: str) -> None:
+    tables.define(**{name.upper(): getattr(TUNING, name) for name in names})
+
+
+def _mirrored(tables: Header, *names: str) -> None:
+    tables.define(**{name: getattr(mirrored, name) for name in names})
+
+
+def _windows(tables: Header, windower: Windower) -> None:
+    _mirrored(tables, "BEND_SHARE", "LONE_BEND")
+    tables.define(
+        JUMP=windower.jump,
+        BEND_JUMP=mirrored.BEND_JUMPS * windower.jump,
+        SPIKE_BEND=TUNING.spike * windower.noise * mirrored.BEND_NOISE,
+        MOST_BENDS=max(windower.gauges // mirrored.GAUGES_PER_BEND, 1),
+        STRIDE=windower.stride,
+        DURATION=windower.duration,
+        PAUSE=TUNING.pause * windower.duration,
+        LONGEST=TUNING.longest_window,
+    )
+
+
+def _to_directions(detector: Detector) -> Floats:
+    """(directions, gauges): from readings to the loads of the baseline's terms. At least one."""
+    basis = detector.basis
+    mapping = (basis.to_loads.T @ basis.to_regressors @ detector.baseline.terms.directions).T
+    return mapping if len(mapping) else np.zeros((1, detector.gauges))
+
+
+def _baseline(tables: Header, detector: Detector) -> None:
+    baseline, basis, bounds = detector.baseline, detector.basis, detector.bounds
+    _tuned(tables, "envelope_deviations")
+    _mirrored(tables, "SHARP")
+    tables.define(BASELINE_LOADS=baseline.loads.shape[1])
+    tables.tables("int8_t", kept_terms=np.flatnonzero(baseline.terms.kept))
+    tables.tables(
+        "double",
+        to_components=np.vstack([basis.to_loads, basis.to_residuals]),
+        to_regressors=basis.to_regressors.T,
+        to_directions=_to_directions(detector),
+        sizes=basis.sizes,
+        weak_loads=basis.weak_loads,
+        weak_growth=basis.weak_growth,
+        baseline_limits=baseline.terms.limits,
+        coefficients=baseline.coefficients.T.ravel(),
+        load_limits=bounds.sizes,
+        ratio_limits=bounds.ratios,
+        load_noise=bounds.noise,
+    )
+
+
+def _health(tables: Header, detector: Detector) -> None:
+    noise = detector.settings.noise.noise
+    predict, span = predictor(detector.baseline.modes, noise).T, mirrored.NOISE_SPAN * noise
+    clear = mirrored.CLEAR_SPAN * TUNING.clear_change * noise + span * length(predict)
+    _mirrored(tables, "STILL_SHARE", "MOST_STILL_SHARE")
+    tables.define(NOISE_SPAN=span, MODEL_DOUBT=TUNING.worst_model * (not detector.baseline.states))
+    tables.tables("double", predictor=predict, clear_spans=clear)
+
+
+def _spikes(tables: Header, detector: Detector) -> None:
+    modes = detector.baseline.modes
+    _tuned(tables, "spike", "least_spike_states", "hold")
+    _mirrored(tables, "MENDING_ROUNDS", "FITTING_ROUNDS", "MEDIAN_TO_DEVIATION", "SETTLED")
+    tables.define(
+        BRIEF_ROWS=mirrored.BRIEF_ROWS,
+        LASTING_ROWS=mirrored.FAR_LONGER * mirrored.BRIEF_ROWS,
+        MOST_SPIKES=max(mirrored.LEAST_SPIKES, len(modes) // mirrored.GAUGES_PER_SPIKE),
+    )
+    tables.tables("double", precision=np.linalg.inv(modes @ modes.T + detector.baseline.noise))
+
+
+def _evidence(tables: Header, device: Device) -> None:
+    basis, noise = device.detector.basis, device.detector.settings.noise
+    _tuned(tables, "drift_rows", "least_sampled_rows", "least_coherence")
+    _mirrored(tables, "MOST_AVERAGED", "ZERO_MOVEMENTS", "ALIKE_POWER")
+    tables.define(
+        DRIFT_VARIANCE=(noise.drift / noise.noise) ** 2,
+        WHITE_NOISE=int(np.allclose(np.diag(basis.baseline.noise), noise.noise**2)),
+        DRIFT_TIME=noise.drift_time or 0.0,
+        MOVEMENT_LIMIT=chdtri(basis.shape[1], TUNING.zero_movement_rate / mirrored.MOVEMENT_SHAPES),
+    )
+    clear = np.minimum(basis.sizes / (mirrored.CLEAR_LOAD * TUNING.strong_load), 1)
+    tables.tables("double", lag_scales=device.lag_scales, clear_loads=clear)
+
+
+def _statistic(tables: Header, detector: Detector) -> None:
+    basis, residuals = detector.basis, detector.basis.shape[1]
+    slopes = basis.sizes / np.sqrt(detector.gauges)
+    slopes[1:] *= TUNING.change_of_other_loads
+    covariance = basis.covariance.swapaxes(2, 3).reshape(len(basis.covariance) * residuals, -1)
+    _tuned(tables, "loud_load", "varied_load", "zero_jump", "explained_share")
+    _mirrored(tables, "UNVARIED")
+    tables.define(
+        NOISE_WORTH=TUNING.stated_noise_worth, OFFSET_LIMIT=chdtri(residuals, TUNING.offset_rate)
+    )
+    tables.tables(
+        "double",
+        offset_slopes=slopes,
+        zero_covariance=_triangle(basis.zero),
+        baseline_covariance=_triangle(covariance),
+    )
+
+
+def _search(tables: Header, device: Device) -> None:
+    detector, search = device.detector, device.detector.search
+    rate = detector.settings.false_alarm_rate
+    counts, steps = device.slopes
+    origin, step, places = device.site_grid
+    _tuned(tables, "plain_level")
+    _mirrored(tables, "BORDERLINE_STEP")
+    tables.define(
+        HYPOTHESES=len(search.sizes),
+        PROBE_SIZE=int(search.sizes[search.probes[0]]),
+        SITE_STEP=step,
+        BORDERLINE=float(np.float32(mirrored.BORDERLINE_SHARE * deviations(rate))),
+        DETECTABLE=search.detectable(np.ones(1), rate)[0],
+        LEAST_AREA=AREAS[0],
+        MOST_AREA=AREAS[1],
+    )
+    tables.tables("int16_t", slopes=counts.T)
+    tables.tables("float", slope_steps=steps)
+    tables.tables("int8_t", hypothesis_sizes=search.sizes)
+    tables.tables("uint16_t", hypothesis_sites=places)
+    thresholds = [detector.threshold(varied) for varied in range(detector.basis.shape[0] + 1)]
+    tables.tables(
+        "double", site_origin=origin, diameters=detector.library.diameters, thresholds=thresholds
+    )
+
+
+def _causes(tables: Header, causes: Causes) -> None:
+    alone, together = causes.zero_covariances
+    for prefix, names in (
+        ("CAUSE", [kind.name for kind in Kind]),
+        ("CAUSE", Cause._fields),
+        ("FAULT", Fault._fields),
+    ):
+        tables.define(**{f"{prefix}_{name.upper()}": place for place, name in enumerate(names)})
+    tables.define(
+        CAUSE_KINDS=len(Kind),
+        CAUSES=len(causes.listed),
+        FAULTS=len(causes.faults),
+        SUSPECTS=len(causes.suspects),
+    )
+    tables.tables("int8_t", suspect_gauges=causes.suspects.ravel())
+    tables.tables(
+        "double",
+        causes=causes.listed,
+        faults=causes.faults,
+        any_fault=causes.any_fault,
+        change_covariance=_triangle(causes.change_covariance),
+        unlearnt_covariance=_triangle(causes.unlearnt_covariance),
+        own_zeros=_triangle(alone),
+        common_zero=_triangle(together),
+        gauge_loads=causes.detector.basis.load_readings,
+        gauge_errors=causes.gauge_errors,
+    )
+
+
+def _verdicts(tables: Header, detector: Detector) -> None:
+    loads, residuals = detector.basis.shape
+    scatters = np.maximum(residuals * np.arange(detector.settings.window), 1)
+    values = np.maximum(residuals * np.arange(loads + 2), 1)
+    _tuned(tables, "least_load", "left_over", "slope_over_scatter", "outside_dominance")
+    tables.define(
+        LARGEST_DIAMETER=detector.library.diameters[-1],
+        COARSE_ERROR=COARSE_ERROR,
+        COARSE_LEFT_OVER=COARSE_LEFT_OVER,
+    )
+    tables.tables(
+        "double",
+        scatter_limits=TUNING.noise_margin**2 * chdtri(scatters, mirrored.SCATTER_RATE),
+        misfit_limits=chdtri(values, TUNING.misfit_rate),
+    )

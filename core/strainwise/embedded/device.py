@@ -1,7 +1,7 @@
-"""The likelihood detector as a device runs it.
+"""The detector as a device runs it, for the self-test's vectors.
 
-The evidence and its threshold are the monitor's. What follows an alarm is simpler, since the whole
-library does not fit: the best one of the search's hypotheses is weighed against a gain fault.
+The windows and their evidence come from the monitor's own code. What follows an alarm is simpler,
+since the whole library does not fit: the best of the search's hypotheses stands for all.
 """
 
 from __future__ import annotations
@@ -10,84 +10,197 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logsumexp
 
-from ..arrays import Floats, Ints
-from ..monitoring import Detector, Verdict
-from ..monitoring.belief import Whitened
-from ..monitoring.detector import _scatter_limit, _undecided
-from ..monitoring.evidence import Evidence
-from ..monitoring.search import Search, in_steps
-from ..monitoring.verdict import OUTSIDE_ENVELOPE, UNEXPLAINED
+from ..arrays import Floats, Ints, dot, length
+from ..channels import Windows
+from ..detection import Detector, Verdict
+from ..detection.detector import Figures
+from ..detection.statistic import WindowStatistics
+from ..detection.verdict import (
+    LOAD_TOO_LOW,
+    OUTSIDE_ENVELOPE,
+    TOO_FEW_GAUGES,
+    UNCALIBRATED,
+    UNEXPLAINED,
+)
+from ..tuning import TUNING
+from .causes import Causes, Kind
 
 AREAS = (0.2, 5.0)  # factors by which a hypothesis may be scaled
-GAINS = (0.8, 1.25)
-FAULT_HANDICAP = 2.0  # in log likelihood
-LEFT_OVER, LEFT_OVER_OUTSIDE = 0.25, 0.02  # shares of the misfit that a fit may leave
-_TABLE_BYTES = 190 * 1024
-_LEAST_HYPOTHESES = 500
+COARSE_ERROR = 0.1  # of what the best hypothesis explains, that it is expected to leave
+COARSE_LEFT_OVER = 0.25  # of the misfit, that it may leave and still be named
 
 
 @dataclass(frozen=True, eq=False)
-class DeviceDetector(Detector):
-    """What the exported C computes."""
+class Device:
+    """What the exported C computes for a `detector`."""
+
+    detector: Detector
 
     @cached_property
-    def search(self) -> Search:
-        """The monitor's, or as much of it as fits."""
-        whole = Search.of(self.belief, self.library)
-        pairs, count = whole.slopes.shape
-        fitting = max((_TABLE_BYTES - 24 * pairs**2) // (2 * pairs + 8), _LEAST_HYPOTHESES)
-        if count <= fitting:
-            return whole
-        probes = whole.probes[whole.probes < fitting]
-        kept = {name: getattr(whole, name)[..., :fitting] for name in ("slopes", "sizes", "sites")}
-        return replace(whole, probes=probes, **kept)
+    def causes(self) -> Causes:
+        return Causes(self.detector)
 
     @cached_property
-    def gain_faults(self) -> Floats:
-        """The slopes (pairs, gauges × changes) when one gauge's gain changes."""
-        slopes = self.rivals._gain_faults
-        return np.multiply(*in_steps(slopes.reshape(-1, slopes.shape[2]).T))
+    def slopes(self) -> tuple[Ints, Floats]:
+        """The search's slopes (slopes, hypotheses) in 16-bit whole steps, and each one's step."""
+        slopes = self.detector.search.slopes
+        steps = np.maximum(np.abs(slopes).max(axis=0) / np.iinfo(np.int16).max, np.float32(1e-30))
+        return np.round(slopes / steps).astype(int), steps
 
     @cached_property
     def site_grid(self) -> tuple[Floats, float, Ints]:
         """An origin, a step, and each hypothesis's place in 16-bit whole steps."""
-        sites = self.library.sites[self.search.sites]
-        step = float(np.ptp(sites, axis=0).max()) / 65535 or 1.0
+        sites = self.detector.library.sites[self.detector.search.sites]
+        step = float(np.ptp(sites, axis=0).max()) / np.iinfo(np.uint16).max or 1.0
         return sites.min(axis=0), step, np.round((sites - sites.min(axis=0)) / step)
 
-    def _explained(
-        self, verdict: Verdict, evidence: Evidence, whitened: Whitened, outside: bool
-    ) -> Verdict:
-        damage, area, gain = _best(whitened, self.search.slopes, AREAS)
-        fault, _, fault_gain = _best(whitened, self.gain_faults, GAINS)
-        misfit, limit = whitened.misfit[0], self._misfit_limit
-        scatter = evidence.scatter[0] - _scatter_limit(evidence.freedom[0])
-        fault_fits = misfit - 2 * fault_gain < limit + LEFT_OVER_OUTSIDE * misfit
-        if fault_fits and fault_gain > max(gain, 0) + FAULT_HANDICAP and scatter < misfit:
+    def judge(self, window: Windows) -> Verdict:
+        """The verdict on one window."""
+        detector = self.detector
+        verdict = Verdict(int(window.states.rows[0]), "healthy", load_states=len(window.states))
+        if (silent := detector.silent(window)[0]).any():
+            missing = np.isnan(window.states.readings[:, silent]).any()
             return self._blamed(
-                verdict, fault * len(self.response.names) // self.gain_faults.shape[1]
+                verdict, silent.argmax(), TOO_FEW_GAUGES if missing else UNEXPLAINED
             )
-        assert verdict.evidence is not None and verdict.threshold is not None
-        if (
-            scatter > 0.3 * misfit * evidence.inflation[0]
-            or misfit - 2 * gain > limit + (LEFT_OVER_OUTSIDE if outside else LEFT_OVER) * misfit
-            or verdict.evidence <= verdict.threshold
-        ):
-            return _undecided(verdict, OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
+        figures, moved = self._searched(detector.figures(detector.gather(window)))
+        score, threshold = float(figures.score[0]), float(detector.thresholds(figures)[0])
+        smallest = float(figures.smallest[0])
+        verdict = verdict.but(evidence=score, threshold=threshold, smallest_detectable=smallest)
+        outside, scatters = self._outside(window, figures), figures.readings.excess_scatter[0] > 0
+        blamed = detector.gauge_faults.moved_zero(figures.readings)[0]
+        if scatters and blamed < 0:
+            blamed = detector.gauge_faults.scattering(figures.readings)
+        if figures.load[0] < TUNING.least_load:
+            return verdict.undecided(LOAD_TOO_LOW)
+        if blamed >= 0 and len(self.causes.suspects):
+            return self._blamed(verdict, blamed)
+        if score > threshold or figures.statistics.misfit[0] > figures.misfit_limit[0]:
+            return self._explained(verdict, figures, moved, outside)
+        if outside or scatters or blamed >= 0:
+            return verdict.undecided(OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
+        blind = smallest > detector.library.diameters[-1]
+        return verdict.undecided(LOAD_TOO_LOW) if blind else verdict
+
+    def _blamed(self, verdict: Verdict, gauge: int, reason: str = UNEXPLAINED) -> Verdict:
+        return verdict.undecided(reason).but(faulty_gauges=(self.detector.response.names[gauge],))
+
+    def _searched(self, figures: Figures) -> tuple[Figures, Floats]:
+        """The `figures` with the rounded slopes, and how each hypothesis moves the residual."""
+        statistics, rate = figures.statistics, self.detector.settings.false_alarm_rate
+        search = replace(self.detector.search, slopes=np.multiply(*self.slopes))
+        moved = statistics.sensitivity[0] @ search.slopes
+        energy = dot(moved.T, moved.T)
+        score = search.scores(statistics.sensitivity[0], statistics.residual, rate)
+        factor = logsumexp(statistics.residual @ moved - energy / 2, axis=1) - np.log(len(energy))
+        smallest = search.detectable(np.sort(energy[search.probes])[len(search.probes) // 2], rate)
+        plain = factor - score < TUNING.plain_level + 1e-6
+        smallest = np.maximum(smallest, plain * self.detector.library.diameters[0])
+        return replace(figures, score=score, factor=factor, smallest=smallest), moved
+
+    def _outside(self, window: Windows, figures: Figures) -> float:
+        readings, states = figures.readings, window.states
+        lag = length(states.rates * self.lag_scales) * window.sampled
+        unsure = lag + length(readings.offsets) * ~readings.present[:, -1] / 2
+        excess = np.sort(np.nan_to_num(self.detector.bounds.excess(states.readings, unsure)))
+        return float(excess[max(len(excess) - 1 - int(figures.evidence.spikes[0]), 0)])
+
+    @property
+    def lag_scales(self) -> Floats:
+        """From each gauge's change per row to the error of a scanning logger, over the noise."""
+        noise = np.diag(self.detector.baseline.noise)
+        return TUNING.scan_lag / np.sqrt(noise * len(noise))
+
+    def _explained(
+        self, verdict: Verdict, figures: Figures, moved: Floats, outside: float
+    ) -> Verdict:
+        statistics, limit = figures.statistics, figures.misfit_limit[0]
+        misfit, (index, area, explained) = statistics.misfit[0], _best(statistics, moved)
+        odds = self._odds(figures, explained)
+        cause, left = Kind(int(odds.argmax())), misfit - explained - limit
+        if cause is Kind.DAMAGE and left > COARSE_LEFT_OVER * misfit:
+            cause = max(Kind.UNLISTED, Kind.MODEL, key=odds.__getitem__)
+        changed, scatters = cause in (Kind.DAMAGE, Kind.UNLISTED), _only_scatter(figures)
+        fits = cause is Kind.DAMAGE and left < TUNING.left_over * misfit
+        if (gauge := self._faulty(figures, odds.max(), changed and not scatters)) >= 0:
+            return self._blamed(verdict, gauge)
+        if not fits and outside > TUNING.outside_dominance * self._peak_departure(figures):
+            return verdict.undecided(OUTSIDE_ENVELOPE)
+        if not changed:
+            return verdict.undecided(UNCALIBRATED if cause is Kind.MODEL else UNEXPLAINED)
+        if scatters:
+            return verdict.undecided(OUTSIDE_ENVELOPE if outside else UNEXPLAINED)
+        if cause is Kind.UNLISTED:
+            return verdict.but(state="damaged")
         origin, step, places = self.site_grid
-        diameter = float(self.library.diameters[self.search.sizes[damage]] * np.sqrt(area))
-        location = tuple((origin + step * places[damage]).tolist())
-        return replace(verdict, state="damaged", location=location, diameter=diameter)
+        diameter = self.detector.library.diameters[self.detector.search.sizes[index]] * area**0.5
+        location = tuple((origin + step * places[index]).tolist())
+        return verdict.but(state="damaged", location=location, diameter=float(diameter))
+
+    def _odds(self, figures: Figures, explained: float) -> Floats:
+        """The log odds of each kind of cause against a healthy part."""
+        statistics, odds = figures.statistics, np.full(len(Kind), -np.inf)
+        values, gained = max(statistics.freedom[0], 1), max(explained, 0)
+        left = statistics.misfit[0] - gained
+        variance = max(min(left, values + COARSE_ERROR * gained) / values, 1)
+        best = (explained + left - left / variance - values * np.log(variance)) / 2
+        odds[Kind.DAMAGE] = max(figures.factor[0], best - np.log(len(self.slopes[1])))
+        for cause in self.causes.listed:
+            if cause.kind is not Kind.MOVED_ZEROS or statistics.present[0, -1]:
+                extra = self.causes.of_cause(cause, statistics.loads[0], statistics.present[0])
+                own = _tried(statistics, extra)[0]
+                odds[cause.kind] = np.logaddexp(odds[cause.kind], own + cause.log_odds)
+        return odds
+
+    def _faulty(self, figures: Figures, rival: float, is_damage: bool) -> int:
+        """The gauge to blame rather than a cause with the `rival` log odds, or -1."""
+        statistics, causes = figures.statistics, self.causes
+        if not len(causes.suspects):
+            return -1
+        shown = statistics.loads[0], statistics.present[0]
+        free = (causes.of_fault(causes.any_fault, own, *shown) for own in causes.suspects)
+        misfits = np.array([_tried(statistics, extra)[1] for extra in free])
+        chosen = np.argmin(misfits + 2 * len(shown[0]) * causes.suspects.sum(axis=1))
+        gauges = causes.suspects[chosen]
+        odds = [
+            _tried(statistics, causes.of_fault(fault, gauges, *shown))[0] + fault.log_odds
+            for fault in causes.faults
+        ]
+        allowed = figures.misfit_limit[0] + (1 - TUNING.explained_share) * statistics.misfit[0]
+        needed = max(rival + is_damage * causes.faults[np.argmax(odds)].margin, 0)
+        blamed = misfits[chosen] < allowed and logsumexp(odds) > needed
+        return int(np.where(gauges, misfits[: len(gauges)], np.inf).argmin()) if blamed else -1
+
+    def _peak_departure(self, figures: Figures) -> float:
+        """The length of the residuals at the window's highest load."""
+        basis, readings = self.detector.basis, figures.readings
+        peak = length(basis.to_loads @ figures.evidence.peak[0] * basis.sizes)
+        loads = max(np.linalg.norm(readings.loads * basis.sizes), 1e-150)
+        return float(peak * np.linalg.norm(readings.residuals) / loads)
 
 
-def _best(
-    whitened: Whitened, slopes: Floats, limits: tuple[float, float]
-) -> tuple[int, float, float]:
-    """The column of `slopes` that fits best, its factor, and its gain in log likelihood."""
-    moved = whitened.gain[0] @ slopes
-    energy, pull = np.sum(moved**2, axis=0), whitened.residual[0] @ moved
-    factors = np.clip(pull / (energy + 1e-30), *limits)
-    gains = factors * (pull - factors * energy / 2)
-    best = int(gains.argmax())
-    return best, float(factors[best]), float(gains[best])
+def _best(statistics: WindowStatistics, moved: Floats) -> tuple[int, float, float]:
+    """The column of `moved` that fits best, its factor, and the misfit that it explains."""
+    energy, pull = dot(moved.T, moved.T), statistics.residual[0] @ moved
+    areas = np.clip(pull / (energy + 1e-300), *AREAS)
+    explained = areas * (2 * pull - areas * energy)
+    best = int(explained.argmax())
+    return best, float(areas[best]), float(explained[best])
+
+
+def _tried(statistics: WindowStatistics, extra: Floats) -> tuple[float, float]:
+    """The log Bayes factor of an `extra` covariance of the readings, and the misfit with it."""
+    whitening, residual = statistics.whitening[0], statistics.residual[0]
+    covariance = np.eye(len(residual)) + whitening @ extra @ whitening.T
+    misfit = residual @ np.linalg.solve(covariance, residual)
+    return (statistics.misfit[0] - misfit - np.linalg.slogdet(covariance)[1]) / 2, misfit
+
+
+def _only_scatter(figures: Figures) -> bool:
+    readings = figures.readings
+    main, scatter = readings.residuals[0, 0], readings.scatter[0]
+    much = readings.excess_scatter[0] > TUNING.left_over * dot(main, main / readings.variances[0])
+    shown = dot(main, main) ** 2 * readings.freedom[0]
+    return bool(much and shown < TUNING.slope_over_scatter * main @ scatter @ main)

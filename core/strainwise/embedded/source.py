@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import __version__
+from ..channels.points import ABSURD
 
-ABSURD = 1e9  # microstrain: a reading beyond this is a logger's code for a missing one
 _TYPES = {
     "double": "f8",
     "float": "f4",

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+import logging
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ..embedded.detector import add_detector
-from ..embedded.device import DeviceDetector
+from ..embedded.detector import NotCarriedError, add_detector
 from ..embedded.load import add_load_estimator
 from ..embedded.networks import Layers, add_networks, as_onnx
 from ..embedded.source import Bundle
 from ..errors import InputError
 from ..files import replacing
-from ..gauges.pooling import MOST_UNPOOLED
 from .stored_monitor import StoredMonitor
 from .tracking import load_tracker
 
+_log = logging.getLogger(__name__)
 _NETWORK_VECTORS = 50
 
 
 @dataclass(frozen=True)
 class Exported:
-    """The files written and, for C, each part's bytes of constants and of working memory."""
+    """The files written and, for C, each part's bytes of constants and of working memory.
+
+    `left_out` says why the run's detector is not among the parts, with the remedy.
+    """
 
     files: list[Path]
     memory: dict[str, tuple[int, int]]
+    left_out: str | None = None
 
 
 def export(folder: str | Path, output: str | Path, format: str = "c") -> Exported:
@@ -34,15 +38,17 @@ def export(folder: str | Path, output: str | Path, format: str = "c") -> Exporte
 
     The `format` "c" gives all that the run has as C99, and "onnx" its networks. For a run with one
     network, `output` may also name an .onnx file.
+
+    A detector that the C cannot carry is refused. If the run has other parts for a device, those
+    are written with a warning instead.
     """
     stored, output = StoredMonitor.open(folder), Path(output)
     memory: dict[str, tuple[int, int]] = {}
+    left_out = None
     if format.lower() == "c":
-        bundle = _c_bundle(stored)
-        contents, memory = (
-            {output / n: text.encode() for n, text in bundle.files().items()},
-            bundle.memory,
-        )
+        bundle, left_out = _c_bundle(stored)
+        contents = {output / name: text.encode() for name, text in bundle.files().items()}
+        memory = bundle.memory
         _check_ours(output, list(contents))
     elif format.lower() == "onnx":
         contents = _onnx_files(stored, output)
@@ -51,7 +57,9 @@ def export(folder: str | Path, output: str | Path, format: str = "c") -> Exporte
     for path, content in contents.items():
         with replacing(path) as temporary:
             temporary.write_bytes(content)
-    return Exported(list(contents), memory)
+    if left_out:
+        _log.warning("The export has no damage detector. %s", left_out)
+    return Exported(list(contents), memory, left_out)
 
 
 def _networks(stored: StoredMonitor) -> list[Layers]:
@@ -81,26 +89,33 @@ def _onnx_files(stored: StoredMonitor, output: Path) -> dict[Path, bytes]:
     }
 
 
-def _c_bundle(stored: StoredMonitor) -> Bundle:
+def _c_bundle(stored: StoredMonitor) -> tuple[Bundle, str | None]:
+    """All parts that the C can carry, and why the detector is not among them."""
     run, bundle, typical = stored.folder, Bundle(stored.gauges), stored.facts["typical"]
     if run.has("margin") and not stored.points:
         add_load_estimator(bundle, load_tracker(run.path))
-    if run.has("signatures") and len(stored.gauges) > 1 and not stored.points:
-        parts = {
-            field.name: getattr(stored.detector, field.name) for field in fields(stored.detector)
-        }
-        add_detector(bundle, DeviceDetector(**parts), typical)
+    left_out = _add_detector(bundle, stored) if run.has("signatures") else None
     if networks := _networks(stored):
         readings = np.random.default_rng(0).normal(
             0, typical, (_NETWORK_VECTORS, len(stored.gauges))
         )
         add_networks(bundle, networks, readings.round(3))
     if not bundle.memory:
-        raise InputError(
-            f"The run in {run.path} has nothing for a device: the C detector takes 2 to "
-            f"{MOST_UNPOOLED} gauges, not {len(stored.gauges)}. Change the study's gauges."
+        why = left_out or "Add a [strength] or a [classifier] table to its study and run it again."
+        raise InputError(f"The run in {run.path} has nothing for a device. {why}")
+    return bundle, left_out
+
+
+def _add_detector(bundle: Bundle, stored: StoredMonitor) -> str | None:
+    if len(stored.gauges) < 2:
+        return (
+            "The C detector needs at least 2 gauges, and the run has one. Add gauges to the study."
         )
-    return bundle
+    try:
+        add_detector(bundle, stored.pipeline(stored.calibration))
+    except NotCarriedError as refusal:
+        return str(refusal)
+    return None
 
 
 def _check_ours(output: Path, paths: list[Path]) -> None:

@@ -1,205 +1,205 @@
-/* Part of strainwise_detector.c. Follows strainwise.monitoring.evidence and .belief. */
+/* Part of strainwise_detector.c. Follows strainwise.detection.evidence.
+ * States that are not used, and places beyond the last state, are zero in every column. */
 
-static double dot(const double *first, const double *second, int count)
+static void project_loads(const sw_window *w, double loads[SW_WINDOW][SW_STRONG])
 {
-    double sum = 0;
-    for (int i = 0; i < count; i++) sum += first[i] * second[i];
-    return sum;
-}
-
-/* Replace the lower triangle by its Cholesky factor. Rows are `stride` values apart. */
-static void cholesky(double *matrix, int size, int stride)
-{
-    for (int i = 0; i < size; i++) {
-        double *row = matrix + i * stride;
-        for (int j = 0; j <= i; j++) {
-            double rest = row[j] - dot(row, matrix + j * stride, j);
-            row[j] = j < i ? rest / matrix[j * stride + j] : sqrt(fmax(rest, 1e-300));
-        }
-    }
-}
-
-/* Solve with a lower triangle, in place. */
-static void substitute(const double *factor, int size, int stride, double *values)
-{
-    for (int i = 0; i < size; i++) {
-        values[i] = (values[i] - dot(factor + i * stride, values, i)) / factor[i * stride + i];
-    }
-}
-
-static double component(const double *readings, int index)
-{
-    return dot(axes[index], readings, SW_GAUGES);
-}
-
-/* Fill in the loads and their moments, and return the level that the weak parts scale with. */
-static double gather_loads(sw_detector *d)
-{
-    double sum = 0, squares = 0;
-    for (int state = 0; state < d->window.count; state++) {
-        double *loads = d->loads[state];
+    for (int state = 0; state < w->count; state++) {
         for (int i = 0; i < SW_STRONG; i++) {
-            loads[i] = component(d->window.readings[state], i) / sizes[i];
-            for (int j = 0; j <= i; j++) d->evidence.moments[i][j] += loads[i] * loads[j];
+            loads[state][i] = dot(to_components[i], w->readings[state], SW_GAUGES);
         }
-        double level = fmax(loads[0] * loads[0], dot(loads, loads, SW_STRONG) / SW_STRONG);
-        sum += level;
-        squares += level * level;
     }
-    return squares / fmax(sum, 1e-300);
 }
 
-/* The covariance of the drift between the window's states. */
-static void gather_drift(sw_detector *d)
+/* Turn the rates into what a scanning logger's lag may add, in units of the noise. */
+static void scale_rates(sw_window *w)
+{
+    long long rows = w->rows[w->count - 1] + w->lengths[w->count - 1] - w->rows[0];
+    int sampled = rows >= LEAST_SAMPLED_ROWS && w->smoothness > 0;
+    for (int state = 0; state < w->count; state++) {
+        for (int i = 0; i < SW_GAUGES; i++) w->rates[state][i] *= sampled * lag_scales[i];
+    }
+}
+
+/* Factorise the covariance in time of one channel's noise, drift and lag. */
+static void factorise_time(sw_detector *d)
 {
     const sw_window *w = &d->window;
-    double *clock = d->columns[0], mean = 0;
+    double clock[SW_WINDOW];
     int timed = DRIFT_TIME > 0;
     for (int i = 0; i < w->count; i++) timed = timed && !isnan(w->times[i]);
     for (int i = 0; i < w->count; i++) {
         double rows = (double)(w->rows[i] - w->rows[0]) + (double)w->lengths[i] / 2;
-        clock[i] = timed ? (w->times[i] - w->times[0]) / fmax(DRIFT_TIME, 1e-300) : rows / DRIFT_ROWS;
-    }
-    for (int i = 0; i < w->count; i++) {
-        for (int j = 0; j < w->count; j++) mean += d->drift[i][j] = exp(-fabs(clock[i] - clock[j]));
-    }
-    mean /= w->count * w->count;
-    for (int i = 0; i < w->count; i++) {
-        for (int j = 0; j < w->count; j++) d->drift[i][j] = DRIFT * DRIFT * (d->drift[i][j] + 1 - mean);
-    }
-}
-
-/* Regress one component on a constant and the stronger ones. Returns its squares about the mean. */
-static double gather_component(sw_detector *d, int index, double level)
-{
-    sw_evidence *e = &d->evidence;
-    int count = d->window.count, used = index < SW_STRONG ? index : SW_STRONG;
-    double *ones = d->columns[SW_STRONG], *values = d->columns[SW_STRONG + 1];
-    for (int i = 0; i < count; i++) {
-        for (int j = 0; j <= i; j++) d->factor[i][j] = d->drift[i][j];
-        d->factor[i][i] += NOISE * NOISE + level * sizes[index] * sizes[index];
-        for (int j = 0; j < SW_STRONG; j++) d->columns[j][i] = d->loads[i][j];
-        ones[i] = 1;
-        values[i] = component(d->window.readings[i], index);
-    }
-    cholesky((double *)d->factor, count, SW_WINDOW);
-    for (int j = 0; j < SW_STRONG + 2; j++) {
-        substitute((double *)d->factor, count, SW_WINDOW, d->columns[j]);
-    }
-    double precision = dot(ones, ones, count), mean = dot(ones, values, count) / precision;
-    e->mean[index] = mean;
-    e->mean_variance[index] = 1 / precision;
-    for (int i = 0; i < count; i++) values[i] -= mean * ones[i];
-    for (int j = 0; j < used; j++) {
-        double *column = d->columns[j], load = dot(ones, column, count) / precision;
-        e->mean_load[index][j] = load;
-        for (int i = 0; i < count; i++) column[i] -= load * ones[i];
-        e->score[index][j] = dot(column, values, count);
-        for (int k = 0; k <= j; k++) e->information[index][j][k] = dot(column, d->columns[k], count);
-    }
-    return dot(values, values, count);
-}
-
-/* The scatter of a weak component, and the part of its mean that the contrasts do not explain.
- * Its variance still lacks the mean's own and the inflation. */
-static void fit_weak(sw_evidence *e, int index, double squares)
-{
-    double factor[SW_STRONG][SW_STRONG], score[SW_STRONG], load[SW_STRONG];
-    memcpy(factor, e->information[index], sizeof factor);
-    memcpy(score, e->score[index], sizeof score);
-    memcpy(load, e->mean_load[index], sizeof load);
-    for (int i = 0; i < SW_STRONG; i++) factor[i][i] += 1e-9;
-    cholesky((double *)factor, SW_STRONG, SW_STRONG);
-    substitute((double *)factor, SW_STRONG, SW_STRONG, score);
-    substitute((double *)factor, SW_STRONG, SW_STRONG, load);
-    if (e->freedom > 0) e->scatter += squares - dot(score, score, SW_STRONG);
-    e->offsets[index] = e->mean[index] - dot(load, score, SW_STRONG);
-    e->offset_variances[index] = dot(load, load, SW_STRONG);
-}
-
-static void gather(sw_detector *d)
-{
-    sw_evidence *e = &d->evidence;
-    memset(e, 0, sizeof *e);
-    e->freedom = (SW_GAUGES - SW_STRONG) * fmax(d->window.count - 1 - SW_STRONG, 0);
-    double level = gather_loads(d);
-    gather_drift(d);
-    for (int index = 0; index < SW_GAUGES; index++) {
-        double squares = gather_component(d, index, level);
-        if (index >= SW_STRONG) fit_weak(e, index, squares);
-    }
-    e->inflation = fmax((e->scatter + SCATTER_PRIOR) / (e->freedom + SCATTER_PRIOR), 1);
-    for (int i = SW_STRONG; i < SW_GAUGES; i++) {
-        e->offset_variances[i] = e->mean_variance[i] + e->inflation * e->offset_variances[i];
-    }
-}
-
-static double offset_misfit(const sw_evidence *e)
-{
-    double sum = 0;
-    for (int i = SW_STRONG; i < SW_GAUGES; i++) {
-        sum += e->offsets[i] * e->offsets[i] / e->offset_variances[i];
-    }
-    return sum;
-}
-
-/* From 0 for loads as varied as the envelope's, to 1 for a ramp or hold of one load. */
-static double coherence(const sw_evidence *e)
-{
-    double factor[SW_STRONG][SW_STRONG], trace = 0, least = INFINITY, sum = 0;
-    if (SW_STRONG == 1) return 1;
-    memcpy(factor, e->moments, sizeof factor);
-    for (int i = 0; i < SW_STRONG; i++) trace += factor[i][i];
-    for (int i = 0; i < SW_STRONG; i++) factor[i][i] += 1e-12 * trace + 1e-100;
-    cholesky((double *)factor, SW_STRONG, SW_STRONG);
-    for (int i = 0; i < SW_STRONG; i++) {
-        least = fmin(least, factor[i][i] * factor[i][i]);
-        sum += factor[i][i] * factor[i][i];
-    }
-    return fmax(pow(1 - least * SW_STRONG / sum, 2), LEAST_COHERENCE);
-}
-
-/* Put the information on the slopes into `gain`, and the score less the belief's into `residual`. */
-static void normal_equations(sw_detector *d)
-{
-    const sw_evidence *e = &d->evidence;
-    int sound = offset_misfit(e) <= OFFSET_LIMIT;
-    memset(d->gain, 0, sizeof d->gain);
-    for (int p = 0; p < SW_PAIRS; p++) {
-        int c = pair_component[p], i = pair_regressor[p];
-        double weight = sound * e->mean_load[c][i] / e->mean_variance[c];
+        clock[i] = timed ? (w->times[i] - w->times[0]) / fmax(DRIFT_TIME, TINY) : rows / DRIFT_ROWS;
         for (int j = 0; j <= i; j++) {
-            double value = e->information[c][i][j] / e->inflation + weight * e->mean_load[c][j];
-            d->gain[p][p - i + j] = d->gain[p - i + j][p] = value;
+            double drift = DRIFT_VARIANCE * exp(-fabs(clock[i] - clock[j]));
+            double lag = dot(w->rates[i], w->rates[j], SW_GAUGES);
+            d->time_factor[AT(i, j)] = (i == j) + w->used[i] * w->used[j] * (drift + lag);
         }
-        d->residual[p] = e->score[c][i] / e->inflation + weight * e->mean[c];
     }
-    for (int p = 0; p < SW_PAIRS; p++) d->residual[p] -= dot(d->gain[p], belief_mean, SW_PAIRS);
+    cholesky(d->time_factor, (int)w->count);
 }
 
-/* Make `residual` standard normal for a healthy part. Slopes s then move it by the product of s
- * and `gain`. Both differ from Python's by a rotation, which changes no result. */
-static void whiten(sw_detector *d)
+/* Whiten a column in time, and take the unit `constant` out of it. Returns that part. */
+static double centre_column(const sw_detector *d, double *column, const double *constant)
 {
-    double shared = coherence(&d->evidence) * (1 - 1.0 / d->window.count), column[SW_PAIRS];
-    normal_equations(d);
-    for (int p = 0; p < SW_PAIRS; p++) {
-        d->gain[p][p] += 1e-12 * d->gain[p][p] + 1e-9;
-        for (int q = p + 1; q < SW_PAIRS; q++) d->gain[p][q] = 0;
+    for (int state = 0; state < SW_WINDOW; state++) column[state] *= d->window.used[state];
+    whiten(d->time_factor, (int)d->window.count, column);
+    return take_out(column, constant, SW_WINDOW);
+}
+
+/* Fill in the columns' changes and means, and the whitened `constant` at unit length. */
+static void gather_columns(sw_detector *d, double *constant)
+{
+    const sw_window *w = &d->window;
+    sw_evidence *e = &d->evidence;
+    double terms[SW_TERMS + 1], rest[SW_GAUGES], rows = 0;
+    for (int state = 0; state < w->count; state++) {
+        split_terms(w, state, terms, rest);
+        for (int i = 0; i < SW_GAUGES; i++) e->columns[i][state] = dot(to_components[i], rest, SW_GAUGES);
+        for (int i = 0; i < SW_TERMS; i++) e->columns[SW_GAUGES + i][state] = terms[i];
+        rows += w->used[state] * (WHITE_NOISE ? (double)w->lengths[state] : 1);
     }
-    cholesky((double *)d->gain, SW_PAIRS, SW_PAIRS);
-    substitute((double *)d->gain, SW_PAIRS, SW_PAIRS, d->residual);
-    for (int j = 0; j < SW_PAIRS; j++) {
-        for (int p = 0; p < SW_PAIRS; p++) {
-            column[p] = shared * weak_variances[p] * d->gain[p][j];
-            for (int q = j; q < SW_PAIRS; q++) column[p] += belief_covariance[p][q] * d->gain[q][j];
+    memcpy(constant, w->used, sizeof w->used);
+    whiten(d->time_factor, (int)w->count, constant);
+    double length = sqrt(dot(constant, constant, SW_WINDOW));
+    normalise(constant, SW_WINDOW);
+    for (int i = 0; i < SW_COLUMNS; i++) e->mean[i] = centre_column(d, e->columns[i], constant) / length;
+    e->mean_noise = 1 / fmin(rows, MOST_AVERAGED);
+    for (int i = 0; i < SW_GAUGES; i++) {
+        double lag[SW_WINDOW];
+        for (int state = 0; state < SW_WINDOW; state++) lag[state] = w->rates[state][i];
+        e->mean_noise += square(centre_column(d, lag, constant) / length);
+    }
+}
+
+/* The chance that two of the window's loads have one shape, as seen from `origin`. */
+static double alike_loads(const sw_window *w, const double *origin)
+{
+    double shapes[SW_WINDOW][SW_STRONG], weights[SW_WINDOW], alike = 0, pairs = TINY;
+    for (int state = 0; state < w->count; state++) {
+        for (int i = 0; i < SW_STRONG; i++) {
+            shapes[state][i] = (w->loads[state][i] - origin[i]) * clear_loads[i] * w->used[state];
         }
-        for (int i = j; i < SW_PAIRS; i++) {
-            d->spread[i][j] = i == j;
-            for (int p = i; p < SW_PAIRS; p++) d->spread[i][j] += d->gain[p][i] * column[p];
+        weights[state] = dot(shapes[state], shapes[state], SW_STRONG);
+        normalise(shapes[state], SW_STRONG);
+        for (int other = 0; other < state; other++) {
+            double weight = weights[state] * weights[other];
+            alike += weight * pow(dot(shapes[state], shapes[other], SW_STRONG), ALIKE_POWER);
+            pairs += weight;
         }
     }
-    cholesky((double *)d->spread, SW_PAIRS, SW_PAIRS);
-    substitute((double *)d->spread, SW_PAIRS, SW_PAIRS, d->residual);
-    for (int p = 0; p < SW_PAIRS; p++) substitute((double *)d->spread, SW_PAIRS, SW_PAIRS, d->gain[p]);
+    return alike / pairs;
+}
+
+/* Fill in the figures of the window's loads. Returns 0 for a hold. */
+static int gather_loads(sw_detector *d)
+{
+    const sw_window *w = &d->window;
+    sw_evidence *e = &d->evidence;
+    double origin[SW_STRONG] = {0}, centre[SW_STRONG] = {0}, steady = 0, leverages = 0;
+    double whole = dot(sizes, sizes, SW_STRONG);
+    for (int i = 0; i < SW_STRONG; i++) {
+        for (int state = 0; state < w->count; state++) {
+            centre[i] += w->used[state] * w->loads[state][i] / e->states;
+        }
+        steady += square(centre[i] * sizes[i]) / whole;
+    }
+    for (int state = 0; state < w->count; state++) {
+        double squares = 0, level = 0, leverage = 1e-9;
+        if (!w->used[state]) continue;
+        for (int i = 0; i < SW_STRONG; i++) {
+            squares += square(w->loads[state][i] * sizes[i]);
+            level += square(w->loads[state][i]) * weak_growth[i];
+            leverage += square(w->loads[state][i] - centre[i]) * weak_growth[i];
+        }
+        e->load += squares / whole / e->states;
+        e->peak = fmax(e->peak, sqrt(squares));
+        e->level += level * leverage;
+        leverages += leverage;
+    }
+    int varies = e->load > (1 + square(HOLD)) * steady;
+    double alike = fmax(alike_loads(w, origin), alike_loads(w, centre));
+    e->level /= leverages;
+    e->coherence = varies ? fmax(square(alike), LEAST_COHERENCE) : 1;
+    return varies;
+}
+
+/* A movement of the zeros: its `shape` in time, and what it has `beside` the main load. */
+typedef struct { double shape[SW_WINDOW], beside[SW_WINDOW], gain; } movement;
+
+/* The step at a state, or the creep for state 0, after the `earlier` movements. */
+static void try_movement(const sw_detector *d, int step, const double *constant, const double *load,
+                         const movement *earlier, int count, movement *m)
+{
+    for (int state = 0; state < SW_WINDOW; state++) m->shape[state] = step ? state >= step : state;
+    centre_column(d, m->shape, constant);
+    memcpy(m->beside, m->shape, sizeof m->shape);
+    take_out(m->beside, load, SW_WINDOW);
+    for (int i = 0; i < count; i++) {
+        take_out(m->shape, earlier[i].shape, SW_WINDOW);
+        take_out(m->beside, earlier[i].beside, SW_WINDOW);
+    }
+    m->gain = 0;
+    for (int i = 0; i < SW_RESIDUALS; i++) {
+        const double *column = d->evidence.columns[SW_STRONG + i];
+        m->gain += square(dot(m->beside, column, SW_WINDOW)) / (1 + weak_loads[i]);
+    }
+    m->gain /= dot(m->beside, m->beside, SW_WINDOW) + 1e-6 * dot(m->shape, m->shape, SW_WINDOW) + 1e-12;
+}
+
+/* Take a creep or a step of the zeros out, where it explains most of what the load does not. */
+static void remove_zero_movements(sw_detector *d, const double *constant)
+{
+    sw_evidence *e = &d->evidence;
+    movement found[ZERO_MOVEMENTS], tried;
+    double load[SW_WINDOW], excess = -SW_RESIDUALS * (e->changes - 1);
+    int count = 0;
+    memcpy(load, e->columns[0], sizeof load);
+    normalise(load, SW_WINDOW);
+    for (int i = 0; i < SW_RESIDUALS; i++) {
+        const double *column = e->columns[SW_STRONG + i];
+        double left = dot(column, column, SW_WINDOW) - square(dot(column, load, SW_WINDOW));
+        excess += left / (1 + weak_loads[i]);
+    }
+    if (excess <= MOVEMENT_LIMIT / 2 || e->changes <= SW_STRONG + ZERO_MOVEMENTS) return;
+    for (; count < ZERO_MOVEMENTS; count++) {
+        movement *best = found + count;
+        best->gain = 0;
+        for (int step = 0; step < d->window.count; step++) {
+            try_movement(d, step, constant, load, found, count, &tried);
+            if (tried.gain > best->gain) *best = tried;
+        }
+        if (best->gain <= fmax(MOVEMENT_LIMIT, excess / 2)) break;
+        normalise(best->shape, SW_WINDOW);
+        normalise(best->beside, SW_WINDOW);
+        excess -= best->gain;
+    }
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < SW_COLUMNS; j++) take_out(e->columns[j], found[i].shape, SW_WINDOW);
+    }
+    e->changes -= count;
+}
+
+/* Fill in the window's evidence. Returns 0 if none of its states can be used. */
+static int gather(sw_detector *d)
+{
+    sw_window *w = &d->window;
+    sw_evidence *e = &d->evidence;
+    double constant[SW_WINDOW];
+    memset(e, 0, sizeof *e);
+    project_loads(w, w->raw_loads);
+    mend(d);
+    e->states = dot(w->used, w->used, SW_WINDOW);
+    if (!e->states) return 0;
+    project_loads(w, w->loads);
+    scale_rates(w);
+    factorise_time(d);
+    gather_columns(d, constant);
+    if (gather_loads(d)) {
+        e->changes = e->states - 1;
+        remove_zero_movements(d, constant);
+    } else {
+        memset(e->columns, 0, sizeof e->columns);
+    }
+    return 1;
 }

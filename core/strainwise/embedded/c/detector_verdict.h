@@ -1,124 +1,7 @@
-/* Part of strainwise_detector.c. Follows strainwise.monitoring.search and .detector, and
- * strainwise.embedded.device. */
+/* Part of strainwise_detector.c. Follows strainwise.embedded.device. */
 
-/* The logarithm of a mean of exponentials, one value at a time. */
-typedef struct { double top, sum; int count; } log_mean;
-
-static void add_value(log_mean *mean, double value)
-{
-    if (!mean->count++ || value > mean->top) {
-        mean->sum = mean->count == 1 ? 0 : mean->sum * exp(mean->top - value);
-        mean->top = value;
-    }
-    mean->sum += exp(value - mean->top);
-}
-
-static double mean_value(const log_mean *mean)
-{
-    return mean->top + log(mean->sum / mean->count);
-}
-
-/* The best of some hypotheses, each scaled by a factor between limits. */
-typedef struct { int index; double factor, gain; } fit;
-
-static void try_fit(fit *best, int index, double pull, double energy, double low, double high)
-{
-    double factor = fmin(fmax(pull / (energy + 1e-30), low), high);
-    double gain = factor * (pull - factor * energy / 2);
-    if (gain > best->gain) *best = (fit){index, factor, gain};
-}
-
-/* How far a hypothesis would move the residual, squared, and how much of the residual it meets. */
-static double try_hypothesis(const sw_detector *d, int index, double *pull)
-{
-    double moved[SW_PAIRS] = {0};
-    for (int p = 0; p < SW_PAIRS; p++) {
-        double slope = ldexp(slopes[index][p], slope_exponents[index]);
-        for (int q = 0; q < SW_PAIRS; q++) moved[q] += slope * d->gain[p][q];
-    }
-    *pull = dot(moved, d->residual, SW_PAIRS);
-    return dot(moved, moved, SW_PAIRS);
-}
-
-static double median_probe(const float *energies)
-{
-    for (int i = 0; i < SW_PROBES; i++) {
-        int below = 0, equal = 0;
-        for (int j = 0; j < SW_PROBES; j++) {
-            below += energies[j] < energies[i];
-            equal += energies[j] == energies[i];
-        }
-        if (below <= SW_PROBES / 2 && SW_PROBES / 2 < below + equal) return energies[i];
-    }
-    return 0;
-}
-
-/* Fill in the evidence for damage, and return the damage that fits best. */
-static fit weigh(sw_detector *d, sw_verdict *verdict)
-{
-    log_mean factor = {0, 0, 0}, borderline = {0, 0, 0};
-    fit best = {0, 1, -INFINITY};
-    for (int index = 0, probe = 0; index < HYPOTHESES; index++) {
-        double pull, energy = try_hypothesis(d, index, &pull);
-        add_value(&factor, pull - energy / 2);
-        if (index % 3 == 0) add_value(&borderline, BORDERLINE * sqrt(energy) - energy / 2);
-        if (hypothesis_sizes[index] == PROBE_SIZE) d->probes[probe++] = (float)energy;
-        try_fit(&best, index, pull, energy, LEAST_AREA, MOST_AREA);
-    }
-    verdict->evidence = mean_value(&factor) - fmax(mean_value(&borderline), LEAST_BORDERLINE);
-    verdict->smallest_detectable = DETECTABLE / pow(fmax(median_probe(d->probes), 1e-30), 0.25);
-    if (mean_value(&borderline) <= LEAST_BORDERLINE) {
-        verdict->smallest_detectable = fmax(verdict->smallest_detectable, diameters[0]);
-    }
-    return best;
-}
-
-static fit fit_gain_fault(const sw_detector *d)
-{
-    fit best = {0, 1, -INFINITY};
-    for (int index = 0; index < SW_GAUGES * GAIN_CHANGES; index++) {
-        double pull, energy = try_hypothesis(d, HYPOTHESES + index, &pull);
-        try_fit(&best, index / GAIN_CHANGES, pull, energy, LEAST_GAIN, MOST_GAIN);
-    }
-    return best;
-}
-
-static int load_outside(const sw_detector *d)
-{
-    for (int state = 0; state < d->window.count; state++) {
-        const double *loads = d->loads[state];
-        for (int i = 0; i < SW_STRONG; i++) {
-            double low = load_limits[0][i], high = load_limits[1][i];
-            if (i) low = fmax(low, fabs(loads[0]) * ratio_limits[0][i]);
-            if (i) high = fmin(high, fabs(loads[0]) * ratio_limits[1][i]);
-            if (loads[i] < low - load_slack[i] || loads[i] > high + load_slack[i]) return 1;
-        }
-    }
-    return 0;
-}
-
-static int load_too_low(const sw_detector *d)
-{
-    double sum = 0;
-    for (int i = 0; i < SW_STRONG; i++) sum += d->evidence.moments[i][i] * sizes[i] * sizes[i];
-    return sqrt(sum / dot(sizes, sizes, SW_STRONG) / d->window.count) < LEAST_LOAD;
-}
-
-/* The gauge whose zero alone has moved by far more than it may drift, or -1. */
-static int jumped_gauge(const sw_evidence *e)
-{
-    double best = fmax(ZERO_JUMP * ZERO_JUMP, 0.9 * offset_misfit(e));
-    int found = -1;
-    for (int gauge = 0; gauge < SW_GAUGES && SW_GAUGES - SW_STRONG >= 2; gauge++) {
-        double pull = 0, energy = 1e-30;
-        for (int i = SW_STRONG; i < SW_GAUGES; i++) {
-            pull += e->offsets[i] * axes[i][gauge] / e->offset_variances[i];
-            energy += axes[i][gauge] * axes[i][gauge] / e->offset_variances[i];
-        }
-        if (pull * pull / energy > best) { best = pull * pull / energy; found = gauge; }
-    }
-    return found;
-}
+/* What a window shows against a healthy part. `readings` counts the equivalent ones. */
+typedef struct { double likelihood, misfit, limit, outside; int readings; damage_fit damage; } figures;
 
 static void undecided(sw_verdict *verdict, sw_reason reason, int gauge)
 {
@@ -127,44 +10,110 @@ static void undecided(sw_verdict *verdict, sw_reason reason, int gauge)
     verdict->faulty_gauge = gauge;
 }
 
-/* Damage, unless a failing gauge fits better, or nothing fits. */
-static void explain(const sw_detector *d, fit damage, double misfit, double scatter, sw_verdict *verdict)
+/* The log odds of a listed damage. The best may leave a share of what it explains, as noise. */
+static double damage_odds(const figures *f)
 {
-    fit fault = fit_gain_fault(d);
-    int outside = load_outside(d);
-    double allowed = MISFIT_LIMIT + (outside ? LEFT_OVER_OUTSIDE : LEFT_OVER) * misfit;
-    int fault_fits = misfit - 2 * fault.gain < MISFIT_LIMIT + LEFT_OVER_OUTSIDE * misfit;
-    if (fault_fits && fault.gain > fmax(damage.gain, 0) + FAULT_HANDICAP && scatter < misfit) {
-        undecided(verdict, SW_UNEXPLAINED, fault.index);
-    } else if (scatter > 0.3 * misfit * d->evidence.inflation || misfit - 2 * damage.gain > allowed
-               || verdict->evidence <= SW_THRESHOLD) {
-        undecided(verdict, outside ? SW_OUTSIDE_ENVELOPE : SW_UNEXPLAINED, -1);
+    double explained = fmax(f->damage.explained, 0), left = f->misfit - explained;
+    double values = fmax(f->readings * SW_RESIDUALS, 1);
+    double variance = fmax(fmin(left, values + COARSE_ERROR * explained) / values, 1);
+    double allowance = (left - left / variance - values * log(variance)) / 2;
+    return fmax(f->damage.log_odds, f->damage.explained / 2 - log(HYPOTHESES) + allowance);
+}
+
+/* The likeliest cause apart from a gauge. Fills in the `odds` of each. */
+static int likeliest_cause(sw_detector *d, const figures *f, double *odds)
+{
+    int best = CAUSE_DAMAGE;
+    for (int kind = 0; kind < CAUSE_KINDS; kind++) odds[kind] = -INFINITY;
+    odds[CAUSE_DAMAGE] = damage_odds(f);
+    for (int i = 0; i < CAUSES; i++) {
+        int kind = (int)causes[i][CAUSE_KIND];
+        if (kind == CAUSE_MOVED_ZEROS && !d->readings.present[MEAN]) continue;
+        odds[kind] = log_add(odds[kind], try_cause(d, causes[i]) - f->likelihood);
+    }
+    for (int kind = 0; kind < CAUSE_KINDS; kind++) best = odds[kind] > odds[best] ? kind : best;
+    return best;
+}
+
+static void locate(const damage_fit *damage, sw_verdict *verdict)
+{
+    verdict->diameter = diameters[hypothesis_sizes[damage->index]] * sqrt(damage->area);
+    for (int i = 0; i < 3; i++) {
+        verdict->location[i] = site_origin[i] + SITE_STEP * hypothesis_sites[damage->index][i];
+    }
+}
+
+/* An alarm is damage, unless a gauge, the load, the zeros or the model explain it better. */
+static void explain(sw_detector *d, const figures *f, sw_verdict *verdict)
+{
+    double odds[CAUSE_KINDS], left = f->misfit - f->damage.explained - f->limit;
+    int cause = likeliest_cause(d, f, odds), scatters = only_scatter(d);
+    double best = odds[cause];
+    if (cause == CAUSE_DAMAGE && left > COARSE_LEFT_OVER * f->misfit) {
+        cause = odds[CAUSE_MODEL] > odds[CAUSE_UNLISTED] ? CAUSE_MODEL : CAUSE_UNLISTED;
+    }
+    int changed = cause == CAUSE_DAMAGE || cause == CAUSE_UNLISTED;
+    int fits = cause == CAUSE_DAMAGE && left < LEFT_OVER * f->misfit;
+    gauge_fault fault = likeliest_fault(d);
+    int confined = fault.misfit < f->limit + (1 - EXPLAINED_SHARE) * f->misfit;
+    double needed = fmax(best + (changed && !scatters) * fault.margin, 0);
+    if (confined && fault.likelihood - f->likelihood > needed) {
+        undecided(verdict, SW_UNEXPLAINED, fault.gauge);
+    } else if (!fits && f->outside > OUTSIDE_DOMINANCE * peak_departure(d)) {
+        undecided(verdict, SW_OUTSIDE_ENVELOPE, -1);
+    } else if (!changed) {
+        undecided(verdict, cause == CAUSE_MODEL ? SW_UNCALIBRATED : SW_UNEXPLAINED, -1);
+    } else if (scatters) {
+        undecided(verdict, f->outside > 0 ? SW_OUTSIDE_ENVELOPE : SW_UNEXPLAINED, -1);
     } else {
         verdict->state = SW_DAMAGED;
-        verdict->diameter = diameters[hypothesis_sizes[damage.index]] * sqrt(damage.factor);
-        for (int i = 0; i < 3; i++) {
-            verdict->location[i] = site_origin[i] + SITE_STEP * hypothesis_sites[damage.index][i];
-        }
+        if (cause == CAUSE_DAMAGE) locate(&f->damage, verdict);
+    }
+}
+
+/* Judge a window whose evidence has been gathered. */
+static void decide(sw_detector *d, sw_verdict *verdict)
+{
+    figures f;
+    int blamed = reduce(d), scatters = excess_scatter(&d->readings) > 0;
+    new_trial(d);
+    f.likelihood = finish_trial(d);
+    f.misfit = trial_misfit(d);
+    f.readings = (int)dot(d->readings.present, d->readings.present, SW_READINGS);
+    f.limit = misfit_limits[f.readings];
+    f.outside = window_outside(d);
+    f.damage = search(d, verdict);
+    if (scatters && blamed < 0) blamed = scattering_gauge(d);
+    if (d->evidence.load < square(LEAST_LOAD)) {
+        undecided(verdict, SW_LOAD_TOO_LOW, -1);
+    } else if (blamed >= 0 && SUSPECTS) {
+        undecided(verdict, SW_UNEXPLAINED, blamed);
+    } else if (verdict->evidence > verdict->threshold || f.misfit > f.limit) {
+        explain(d, &f, verdict);
+    } else if (f.outside > 0) {
+        undecided(verdict, SW_OUTSIDE_ENVELOPE, -1);
+    } else if (scatters || blamed >= 0) {
+        undecided(verdict, SW_UNEXPLAINED, -1);
+    } else if (verdict->smallest_detectable > LARGEST_DIAMETER) {
+        undecided(verdict, SW_LOAD_TOO_LOW, -1);
+    } else if (isfinite(verdict->evidence)) {
+        verdict->state = SW_HEALTHY;
+    } else {
+        undecided(verdict, SW_UNEXPLAINED, -1);
     }
 }
 
 static void judge(sw_detector *d, sw_verdict *verdict)
 {
-    gather(d);
-    whiten(d);
-    fit damage = weigh(d, verdict);
-    double misfit = dot(d->residual, d->residual, SW_PAIRS);
-    double scatter = d->evidence.scatter - scatter_limits[d->window.count];
-    int jumped = jumped_gauge(&d->evidence);
-    if (load_too_low(d)) {
-        undecided(verdict, SW_LOAD_TOO_LOW, -1);
-    } else if (jumped >= 0) {
-        undecided(verdict, SW_UNEXPLAINED, jumped);
-    } else if (verdict->evidence > SW_THRESHOLD || scatter > 0 || misfit > MISFIT_LIMIT) {
-        explain(d, damage, misfit, scatter, verdict);
-    } else if (load_outside(d)) {
-        undecided(verdict, SW_OUTSIDE_ENVELOPE, -1);
-    } else if (verdict->smallest_detectable > LARGEST_DIAMETER) {
-        undecided(verdict, SW_LOAD_TOO_LOW, -1);
+    const sw_window *w = &d->window;
+    *verdict = (sw_verdict){
+        w->rows[0], (int)w->count, SW_UNDECIDED, SW_NO_REASON, -1, NAN, NAN, NAN, {NAN, NAN, NAN}, NAN};
+    int missing = missing_gauge(w), still = still_gauge(w);
+    if (missing < 0 && still >= 0) {
+        undecided(verdict, SW_UNEXPLAINED, still);
+    } else if (missing >= 0 || !gather(d)) {
+        undecided(verdict, SW_TOO_FEW_GAUGES, missing);
+    } else {
+        decide(d, verdict);
     }
 }

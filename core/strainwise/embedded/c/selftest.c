@@ -53,14 +53,15 @@ static int test_detector(void)
     sw_verdict v;
     int count = 0;
     sw_detector_start(&detector);
-    for (int row = 0; row <= DETECTOR_ROWS; row++) {
-        int closed = row == DETECTOR_ROWS
+    for (int row = 0; row < DETECTOR_ROWS + 3; row++) {
+        int closed = row >= DETECTOR_ROWS
                          ? sw_detector_finish(&detector, &v)
                          : sw_detector_feed(&detector, detector_readings[row], detector_times[row], &v);
         if (!closed || count++ >= VERDICTS) continue;
         double found[] = {(double)v.row, v.load_states, v.state, v.reason, v.faulty_gauge, v.evidence,
-                          v.smallest_detectable, v.diameter, v.location[0], v.location[1], v.location[2]};
-        for (int i = 0; i < 11; i++) check(found[i], detector_expected[count - 1][i]);
+                          v.smallest_detectable, v.diameter, v.location[0], v.location[1], v.location[2],
+                          v.threshold};
+        for (int i = 0; i < 12; i++) check(found[i], detector_expected[count - 1][i]);
     }
     check(count, VERDICTS);
     return report("damage detector", SW_DETECTOR_CONSTANT_BYTES, (long)sizeof detector);
