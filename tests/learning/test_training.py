@@ -11,10 +11,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from strainwise import DamageClassifier, use_cluster
 from strainwise.cluster import gather
+from strainwise.detection.pod import hit_miss_fit
 from strainwise.learning import Network, majority
 from strainwise.learning.classifier import grid_search
 from strainwise.learning.roc import detection_rates
-from strainwise.monitoring.qualification import hit_miss_fit
 from strainwise.sampling import Sampler, SyntheticDamage
 from strainwise.workflow.training import save_table, synthetic_chunks
 

@@ -100,6 +100,12 @@ def test_a_ramp_with_a_load_channel_needs_no_tare(tmp_path, hold):
         update(study, ramp)
 
 
+def test_a_load_of_9999_is_no_dead_code(tmp_path, hold):
+    options = {"parameters": ["Glass.E1", "Glass.E2", "Glass.G12", "load ratio"], "bound": 0.6}
+    (path := hold()).write_text(path.read_text().replace("\n40.000,", "\n9999,"))
+    assert_recovered(update(write_study(tmp_path), path, load_channel="F", load=9999, **options))
+
+
 def test_an_unknown_level_and_all_moduli_cannot_both_be_fitted(tmp_path, hold):
     updated = update(write_study(tmp_path), hold(), bound=0.6)
     assert not {"load level", "Glass.E1", "Glass.E2", "Glass.G12"} <= values(updated).keys()

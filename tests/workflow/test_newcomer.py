@@ -21,7 +21,7 @@ from strainwise.damage import remesh, search_sites
 from strainwise.meshing.subdivision import subdivide
 from strainwise.model.shapes import TET4
 from strainwise.report.run import _sides
-from strainwise.report.verdicts import with_page
+from strainwise.report.verdicts import RecordPage
 from strainwise.report.views import View
 from strainwise.workflow.plausibility import check_scale
 
@@ -107,7 +107,7 @@ def test_grid_in_the_wrong_unit(study):
 def test_outputs_spare_the_inputs(study):
     readings = study.with_name("gauges.csv")
     with pytest.raises(InputError, match=r"End its name in \.html"):
-        next(with_page([], study.parent, readings, readings))
+        RecordPage(readings, study.parent, [readings])
     for command in (strainwise.strains, strainwise.simulate):
         with pytest.raises(InputError, match="would be lost"):
             command(study, readings)

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..errors import InputError, SolverError, StrainwiseError
+from ..errors import SolverError, StrainwiseError
 from . import models, monitors, plugin, rig, solvers, tracking
+from .common import for_user
 
 app = typer.Typer(
     add_completion=False,
@@ -41,16 +42,8 @@ def main() -> None:
         logging.lastResort.setFormatter(logging.Formatter("warning: %(message)s"))
     try:
         app(prog_name="strainwise")
-    except StrainwiseError as error:
-        _fail(error)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _fail(
-            InputError(
-                f"{place}{error.strerror or error}. Check the path, its permissions and "
-                "the free space."
-            )
-        )
+    except (StrainwiseError, OSError) as error:
+        _fail(for_user(error))
     except MemoryError:
         _fail(SolverError("There is not enough memory. Use a smaller region or a coarser mesh."))
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError, StrainwiseError
 from ..progress import listening
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="An .inp, .cdb or ds.dat file.")]
@@ -43,6 +44,16 @@ Imperfections = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Unit = Annotated[str | None, typer.Option(help="Of readings whose file names none, such as um/m.")]
+
+
+def for_user(error: StrainwiseError | OSError) -> StrainwiseError:
+    """An error of the system gets a remedy and an exit status."""
+    if isinstance(error, StrainwiseError):
+        return error
+    place = f"{error.filename}: " if error.filename else ""
+    return InputError(
+        f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+    )
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """Commands that use a finished run."""
 
 import json
-import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -22,9 +20,7 @@ from .common import (
     Workers,
     campaign,
 )
-from .wording import calibration_lines, verdict_words
 
-DAMAGED_STATUS = 4
 Detector = Annotated[
     str | None, typer.Option(help="likelihood or classifier; by default the study's.")
 ]
@@ -104,6 +100,8 @@ def calibrate(
         strainwise.redo_calibration(folder)
         print("The undone calibration is in force again.")
     else:
+        from ..report.wording import calibration_lines
+
         options = {"unit": unit, "only": only or (), "accept_change": accept_change}
         print(*calibration_lines(strainwise.calibrate(folder, *files or (), **options)), sep="\n")
 
@@ -134,39 +132,18 @@ def monitor(
     ] = False,
 ) -> None:
     """Give a verdict on each window of readings, and on the whole record."""
+    from .watching import Printer, show_watch
+
+    printer = Printer(as_json, len(files) > 1 or resume or restart, live=follow or "-" in files)
+    record_page = None
+    if page:
+        from ..report.verdicts import RecordPage
+
+        record_page = RecordPage(page, folder, files)
     watch = strainwise.monitor(
         folder, files, detector=detector, unit=unit, follow=follow, resume=resume, restart=restart
     )
-    if exit_on_damage and not watch.keeps_record:
-        raise InputError("The classifier keeps no record. Use --detector likelihood.")
-    verdicts, live = watch, follow or "-" in files
-    if page:
-        from ..report.verdicts import with_page
-
-        verdicts = with_page(watch, folder, files, page)
-    several, undecided, windows = len(files) > 1 or resume or restart, 0, 0
-    try:
-        with closing(watch), closing(verdicts):
-            for windows, verdict in enumerate(verdicts, 1):  # noqa: B007
-                undecided += verdict.state == "undecided"
-                if as_json:
-                    print(json.dumps(verdict.as_json()), flush=live)
-                else:
-                    place = f"{verdict.file}, " * several + f"row {verdict.row}"
-                    print(f"{place}: {verdict_words(verdict)}", flush=live)
-                if exit_on_damage and verdict.record.state == "damaged":
-                    break
-    finally:
-        if watch.record and (windows or not sys.exception()):
-            unjudged = f"; {undecided} of {windows} windows were undecided" * bool(undecided)
-            words = verdict_words(watch.record) + unjudged
-            print(f"whole record: {words}", file=sys.stderr if as_json else sys.stdout)
-    if not windows and not watch.record:
-        raise InputError(f"{files[0]}: it holds no readings. Give a file with rows of data.")
-    if not windows:
-        print("All of these rows were judged before.", file=sys.stderr)
-    if exit_on_damage and watch.record.state == "damaged":
-        raise typer.Exit(DAMAGED_STATUS)
+    raise typer.Exit(show_watch(watch, printer, record_page, exit_on_damage))
 
 
 COMMANDS = [validate, calibrate, monitor]

@@ -1,5 +1,1 @@
-"""Offline HTML pages."""
-
-from .run import run_report
-
-__all__ = ["run_report"]
+"""What users read: offline HTML pages, and verdicts in words."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def validation_report(
         f"Simulated specimens: {result['specimens']}, with as-built errors, noise and drift. "
         "Each damage was meshed on its own and solved "
         f"with {result['solver']}, under {result['loads']} Latin-hypercube loads, in "
-        f"windows of {stored.settings.window}."
+        f"windows of {stored.settings.window}. {_rig(result['imperfections'])}"
     )
     sections = [
         Section(
@@ -54,6 +54,12 @@ def validation_report(
     ]
     sections += [_detector(name, figures, unit) for name, figures in result["detectors"].items()]
     return render("Strainwise validation on meshed damage", sections)
+
+
+def _rig(imperfections: Sequence[str]) -> str:
+    if not imperfections:
+        return "No imperfection of a real rig was simulated; --imperfection adds them."
+    return f"These imperfections of a real rig were simulated: {', '.join(imperfections)}."
 
 
 def _detector(name: str, figures: Mapping[str, Any], unit: str) -> Section:

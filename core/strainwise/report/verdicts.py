@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +11,17 @@ from matplotlib.patches import Circle
 
 from ..arrays import length
 from ..detection import Verdict
-from ..errors import InputError
-from ..files import spare, write_text
+from ..files import write_text
 from ..tracking.history import Peaks
-from ..workflow.monitoring import Watch
+from ..workflow.folder import check_page
 from ..workflow.stored_monitor import StoredMonitor
 from .page import BLUE, GREEN, GREY, RED, Picture, Section, panels, picture, render
 from .views import View
+from .wording import place_words
 
 _COLOURS = {"healthy": GREEN, "damaged": RED, "undecided": GREY}
-_WAITING = 2000
+_WAITING = 2000  # windows that are thinned together
+_FACING = 0.3  # the cosine below which a wall is seen too obliquely to show a place on it
 
 
 class _History:
@@ -47,49 +48,56 @@ class _History:
         return np.vstack([peaks.table[:, 1:] for peaks in self._peaks])
 
 
-def with_page(
-    watch: Watch, folder: str | Path, sources: Sequence[str | Path], page: Path
-) -> Generator[Verdict, None, None]:
-    """Pass verdicts through, and write `page` when they end or the watch is interrupted."""
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{page}: the page is written as HTML. End its name in .html.")
-    spare(page, *sources, Path(folder, "report.html"))
-    history, counts, faults = _History(), Counter[str](), Counter[str]()
-    rows = 0
-    try:
-        for verdict in watch:
-            history.add(verdict, rows)
-            rows += verdict.rows
-            counts[_with_reason(verdict)] += 1
-            faults.update(verdict.faulty_gauges)
-            yield verdict
-    finally:
-        if rows or watch.record:
-            stored, record = StoredMonitor.open(folder), watch.record
-            table = [
-                *counts.items(),
-                *((f"{name} faulty", count) for name, count in faults.items()),
-            ]
-            figures = [_timeline(history.table(), stored.facts["length_unit"])] if rows else []
-            sections = [Section("Verdicts", _headline(record), table, figures, ["", "Windows"])]
-            if record and record.findings:
-                sections.append(_damage(stored, record))
-            names = Path(sources[0]).name + f" to {Path(sources[-1]).name}" * (len(sources) > 1)
-            write_text(page, render(f"Strainwise verdicts on {names}", sections))
+class RecordPage:
+    """Collects the verdicts on some `sources`, in little memory, for the HTML file `path`."""
+
+    def __init__(self, path: Path, folder: str | Path, sources: Sequence[str | Path]) -> None:
+        check_page(path, *sources)
+        self._path, self._folder, self._sources = path, folder, sources
+        self._history, self._rows = _History(), 0
+        self._counts, self._faults = Counter[str](), Counter[str]()
+
+    def add(self, verdict: Verdict) -> None:
+        self._history.add(verdict, self._rows)
+        self._rows += verdict.rows
+        self._counts[_with_reason(verdict)] += 1
+        self._faults.update(verdict.faulty_gauges)
+
+    def write(self, record: Verdict | None, error: str | None = None) -> None:
+        """With the verdict on the whole `record`, and the `error` that stopped it."""
+        stored, sources = StoredMonitor.open(self._folder), self._sources
+        sections = [Section("Stopped by an error", error)] if error else []
+        if record:
+            sections.append(Section("The record", _headline(record)))
+        if record and record.findings:
+            sections.append(_damage(stored, record))
+        sections.append(self._windows(stored.facts["length_unit"]))
+        names = Path(sources[0]).name + f" to {Path(sources[-1]).name}" * (len(sources) > 1)
+        write_text(self._path, render(f"Strainwise verdicts on {names}", sections))
+
+    def _windows(self, unit: str) -> Section:
+        if not self._rows:
+            return Section("Verdicts", "No new rows were judged.")
+        faults = ((f"{name} faulty", count) for name, count in self._faults.items())
+        return Section(
+            "Verdicts",
+            rows=[*self._counts.items(), *faults],
+            pictures=[_timeline(self._history.table(), unit)],
+            header=["", "Windows"],
+        )
 
 
 def _with_reason(verdict: Verdict) -> str:
     return verdict.state + (f": {verdict.reason}" if verdict.reason else "")
 
 
-def _headline(record: Verdict | None) -> str:
-    if record is None:
-        return ""
+def _headline(record: Verdict) -> str:
     text = f"The whole record is {_with_reason(record)}"
     if since := record.since:
         text += f", since row {since.row} of {since.file}"
         text += f" ({since.timestamp})" if since.timestamp else ""
-    return text + "."
+    faulty = ", ".join(record.faulty_gauges)
+    return text + (f". These gauges are faulty: {faulty}." if faulty else ".")
 
 
 def _timeline(history: np.ndarray, unit: str) -> Picture:
@@ -124,11 +132,28 @@ def _timeline(history: np.ndarray, unit: str) -> Picture:
 
 
 def _damage(stored: StoredMonitor, record: Verdict) -> Section:
+    finding, unit = record.findings[0], stored.facts["length_unit"]
+    rows = [(f"Centre [{unit}]", f"{place_words(finding)}, within {finding.location_radius:.3g}")]
+    if finding.size_interval:
+        low, high = finding.size_interval
+        size = f"{finding.size:.3g}, from {low:.3g} to {high:.3g} (90%)"
+        rows += [(f"Diameter [{unit}]", size + "; beyond the study's range" * finding.beyond_sizes)]
+    rows += [
+        (f"{name} departs by [µε]", f"{value:+.0f}") for name, value in record.residuals.items()
+    ]
+    pictures = [_map(stored, record)]
+    if finding.size:
+        return Section(f"The {finding.kind}", rows=rows, pictures=pictures)
+    text = "The part has changed, but no damage of the study's kind fits the readings."
+    return Section("A change of an unknown kind", text, rows, pictures)
+
+
+def _map(stored: StoredMonitor, record: Verdict) -> Picture:
     finding, library = record.findings[0], stored.uncalibrated.library
     geometry, unit = stored.folder.read_arrays("geometry.npz"), stored.facts["length_unit"]
     view = View.facing(geometry["axes"][:, 2], unit)
     normal = library.normals[length(library.sites - finding.location).argmin()]
-    if normal @ view.axes[2] < 0.3:  # on a side that the gauges' view does not show
+    if normal @ view.axes[2] < _FACING:
         view = View.facing(normal[None], unit)
     figure, (axes,) = panels(height=5.4)
     cells = geometry["cells"][geometry["region"]]
@@ -145,16 +170,4 @@ def _damage(stored: StoredMonitor, record: Verdict) -> Section:
     axes.add_patch(Circle(centre, finding.location_radius, fill=False, color=BLUE, zorder=6))
     view.gauges(axes, geometry)
     view.frame(axes)
-    place = ", ".join(
-        f"{round(value, 6 if finding.location_radius < 1 else 1):.8g}" for value in finding.location
-    )
-    rows = [(f"Centre [{unit}]", f"{place}, within {finding.location_radius:.3g}")]
-    if finding.size_interval:
-        low, high = finding.size_interval
-        size = f"{finding.size:.3g}, from {low:.3g} to {high:.3g} (90%)"
-        rows += [(f"Diameter [{unit}]", size + "; beyond the study's range" * finding.beyond_sizes)]
-    rows += [
-        (f"{name} departs by [µε]", f"{value:+.0f}") for name, value in record.residuals.items()
-    ]
-    title = f"The {finding.kind}" if finding.size else "A change of an unknown kind"
-    return Section(title, rows=rows, pictures=[picture(figure, caption)])
+    return picture(figure, caption)

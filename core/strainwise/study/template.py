@@ -59,11 +59,18 @@ drift = 3.0
 # [[loads]]
 # step = {_example(steps[-1:])}  # times any factor in the range; one entry for each such step
 # range = [0, 1]
+# channel = "Force"  # the logger's column of this load, if it has one
+# scale = 1.0  # the step's factor per unit of that column
 #
 # [[loads]]
 # nodes = {_example(model.node_sets)}  # one force, on any node of this set
 # direction = [0, 0, -1]
 # range = [20, 200]
+
+# What the logger's files do not say. The calibration learns the effect of these temperatures.
+# [readings]
+# temperatures = ["Air"]
+# dates = "day-first"  # or month-first, for a date such as 01/02/2024
 
 [damage]
 kind = "hole"  # or through-hole, impact, disbond

@@ -77,8 +77,8 @@ def check_undamaged(detector: Detector, comparison: Comparison) -> None:
     if explanation.cause is Cause.DAMAGE and lead > np.log(TUNING.mistake_odds):
         place = ", ".join(f"{value:.6g}" for value in explanation.located.location.round(3))
         raise InputError(
-            f"In these readings the part seems damaged already, with a diameter of {explanation.located.diameter:.3g} "
-            f"near ({place}). {_HIDDEN}"
+            "In these readings the part seems damaged already, with a diameter of "
+            f"{explanation.located.diameter:.3g} near ({place}). {_HIDDEN}"
         )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..channels import Pending, States, Windows
+from ..channels.repeats import JudgedRows, RepeatFilter
 from ..detection import Pipeline
 from ..detection.comparison import Comparison, GaugeComparison
 from ..detection.learning import effects, learn, relearn
@@ -27,7 +28,8 @@ from .baseline_checks import (
     working_channels,
 )
 from .calibrations import Calibration, write_calibration
-from .new_rows import NO_PIECES, NewRows, new_rows
+from .new_rows import new_rows, temporary_prints
+from .record_store import record_is_damaged
 from .stored_monitor import StoredMonitor
 
 _BASELINE_WINDOW = 20
@@ -56,6 +58,8 @@ class Calibrated:
         What the response was found to hold beyond proportion to the load, such as "hysteresis".
     left_out
         The pooled gauges that were missing or wrong in most rows.
+    record_damaged
+        Whether the folder's stored record is damaged, which no calibration changes.
     """
 
     load_states: int
@@ -65,6 +69,7 @@ class Calibrated:
     gauges: tuple[GaugeComparison, ...]
     effects: tuple[str, ...]
     left_out: tuple[str, ...]
+    record_damaged: bool = False
 
 
 def calibrate(
@@ -100,7 +105,7 @@ def calibrate(
     names = ", ".join(map(str, readings))
     calibration, result = learn_calibration(stored, readers, names, in_force, chosen, accept_change)
     write_calibration(stored.folder, stored.facts["layout"], calibration)
-    return result
+    return replace(result, record_damaged=record_is_damaged(stored.folder.path))
 
 
 def learn_calibration(
@@ -198,16 +203,18 @@ def _windows(pipeline: Pipeline, readers: Sequence[Reader]) -> Windows:
 def _states(pipeline: Pipeline, readers: Sequence[Reader]) -> Iterator[tuple[States, bool]]:
     """The load states as they come, and whether they end a stretch with one zero."""
     front_end, windower = pipeline.front_end, pipeline.windower
-    pending, judged = Pending.start(front_end.no_rows), NO_PIECES
-    for read in readers:
-        new: NewRows
-        for new in new_rows("", read(), judged):
-            if not new.continues:
-                yield windower.step(pending, front_end.no_rows, last=True)[1].states, True
-                pending = Pending.start(front_end.no_rows)
-            pending, windows, _ = windower.step(pending, front_end.rows(*new.columns))  # type: ignore[arg-type]
-            judged = np.concatenate([judged, new.pieces])
-            yield windows.states, False
+    pending, judged = Pending.start(front_end.no_rows), JudgedRows()
+    with temporary_prints() as prints:
+        for read in readers:
+            for new in new_rows("", read(), RepeatFilter(judged, prints)):
+                if not new.stretch.continues:
+                    yield windower.step(pending, front_end.no_rows, last=True)[1].states, True
+                    pending = Pending.start(front_end.no_rows)
+                elif new.stretch.amends:
+                    pending = replace(pending, rows=pending.rows[:-1])
+                pending, windows, _ = windower.step(pending, new.rows(front_end))
+                judged = judged.add(prints, new.prints, new.stretch)
+                yield windows.states, False
     yield windower.step(pending, front_end.no_rows, last=True)[1].states, True
 
 

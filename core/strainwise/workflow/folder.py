@@ -18,13 +18,14 @@ from filelock import FileLock, Timeout
 from .. import __version__
 from ..cluster import gather
 from ..errors import InputError
-from ..files import file_hash, remove_litter, replacing, write_text
+from ..files import file_hash, remove_litter, replacing, spare, write_text
 from ..progress import doing
 from .stored import FORMAT, damaged, load_arrays, load_json, save_sealed, sealed_json, value_hash
 
 _log = logging.getLogger(__name__)
 _MANIFEST, _SPARE = "run.json", ".run.json"
 _KEPT, _UNFINISHED = "kept", ".unfinished"
+_PAGES = ("report.html", "validation.html")
 _RERUN = "Run the study again to rebuild it."
 T = TypeVar("T")
 Arrays = dict[str, Any]
@@ -267,6 +268,15 @@ class RunFolder:
         if listed and not self._intact(name):
             raise damaged(self.path / name, remedy)
         return listed
+
+
+def check_page(page: Path, *inputs: str | Path) -> None:
+    """Refuse to write a page over one of the `inputs`, or over a file of any run folder."""
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{page}: the page is written as HTML. End its name in .html.")
+    spare(page, *inputs)
+    if (page.parent / _MANIFEST).exists():
+        spare(page, *(page.parent / name for name in _PAGES))
 
 
 def _load_manifest(path: Path) -> dict[str, Any]:

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
-import numpy as np
-
+from ..channels.repeats import RepeatFilter
 from ..detection import Detector, Monitor, Verdict
 from ..detection.verdict import STOPPED
 from ..errors import InputError
-from .new_rows import NO_PIECES, NewRows, new_rows
-from .record_store import Progress, RecordStore
+from ..measurements import Chunk
+from ..measurements.streams import archive_of
+from .new_rows import NewRows, new_rows, temporary_prints
+from .record_progress import Progress
+from .record_store import RecordStore, load_progress, record_lock, set_record_aside
 from .stored_monitor import StoredMonitor
 
-_SECONDS_BETWEEN_SAVES = 10.0  # what a kill makes the next call judge again
-Files = str | Path | Sequence[str | Path]
+INTERRUPTED = "interrupted"
+NO_RECORD = "The classifier keeps no record. Use --detector likelihood."
+_SECONDS_BETWEEN_SAVES = 10.0  # the work that a kill makes the next call do again
 
 
 def load_monitor(folder: str | Path, detector: str | None = None) -> Monitor:
@@ -28,7 +34,7 @@ def load_monitor(folder: str | Path, detector: str | None = None) -> Monitor:
 
 def monitor(
     folder: str | Path,
-    readings: Files,
+    readings: str | Path | Sequence[str | Path],
     *more: str | Path,
     detector: str | None = None,
     unit: str | None = None,
@@ -38,6 +44,8 @@ def monitor(
 ) -> Watch:
     """A verdict for each window of the files of readings, which are one record, in order.
 
+    Rows that the record has had before give no verdicts.
+
     Parameters
     ----------
     readings, more
@@ -46,12 +54,34 @@ def monitor(
         At the end of the last file, wait for more lines.
     resume, restart
         Continue the record that is stored in `folder`, or set it aside and start another. Either
-        stores the record. Rows that it has had before give no verdicts.
+        stores the record, and keeps it locked until the verdicts end or are closed.
     """
-    files = [readings, *more] if isinstance(readings, str | Path) else [*readings, *more]
-    if not files:
+    names = [readings, *more] if isinstance(readings, str | Path) else [*readings, *more]
+    if not names:
         raise InputError("Give at least one file of readings.")
-    return Watch(StoredMonitor.open(folder), detector, files, unit, follow, resume, restart)
+    files = [_File(name, unit) for name in names[:-1]] + [_File(names[-1], unit, follow)]
+    return Watch(StoredMonitor.open(folder), detector, files, resume or restart, restart)
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str | Path
+    unit: str | None
+    follow: bool = False
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def present(self) -> bool:
+        path = Path(self.path)
+        return str(path) == "-" or path.exists() or bool(archive_of(path))
+
+    @property
+    def piped(self) -> bool:
+        """Whether its rows can be read only once."""
+        return str(self.path) == "-" or Path(self.path).is_fifo()
 
 
 class Watch(Iterator[Verdict]):
@@ -60,31 +90,28 @@ class Watch(Iterator[Verdict]):
     Attributes
     ----------
     record
-        The verdict on the whole record so far. After an error it is not "healthy".
+        The verdict on the whole record so far, also where all rows had been judged before. After
+        an error, or an interruption before the files' end, it is not "healthy".
     """
 
     def __init__(
         self,
         stored: StoredMonitor,
         detector: str | None,
-        files: list[str | Path],
-        unit: str | None,
-        follow: bool,
-        resume: bool,
+        files: list[_File],
+        keep: bool,
         restart: bool,
     ) -> None:
-        self.record: Verdict | None = None
         self._stored, self._pipeline = stored, stored.start(detector).pipeline
-        judge, modes = self._pipeline.judge, np.empty((0, 0))
-        if isinstance(judge, Detector):
-            modes = judge.baseline.modes
-        elif resume or restart:
-            raise InputError("The classifier keeps no record. Use --detector likelihood.")
-        start = self._pipeline.start()
-        self._progress = Progress(start, NO_PIECES, None, False, stored.folder.basis, modes)
+        if keep and not self.keeps_record:
+            raise InputError(NO_RECORD)
+        self.record: Verdict | None = None
+        self._progress = Progress.start(self._pipeline, stored.folder.basis)
         self._store: RecordStore | None = None
         self._saved = time.monotonic()
-        self._verdicts = self._watch(files, unit, follow, resume or restart, restart)
+        self._ready = deque[Verdict]()
+        self._steps = self._watch(files, keep, restart)
+        next(self._steps)  # as far as the stored record's verdict
 
     @property
     def keeps_record(self) -> bool:
@@ -92,103 +119,126 @@ class Watch(Iterator[Verdict]):
         return isinstance(self._pipeline.judge, Detector)
 
     def __next__(self) -> Verdict:
-        verdict = next(self._verdicts)
+        while not self._ready:
+            self._ready.extend(next(self._steps))
+        verdict = self._ready.popleft()
         self.record = verdict.record
         return verdict
 
     def close(self) -> None:
         """Stop early. A stored record keeps all that has been judged."""
-        self._verdicts.close()
+        self._steps.close()
+        self._ready.clear()
+
+    def interrupt(self) -> list[Verdict]:
+        """As `close`, but returns the verdicts on the rows that were read and have had none."""
+        with suppress(KeyboardInterrupt):
+            self._ready.extend(self._steps.throw(KeyboardInterrupt()))
+        verdicts = list(self._ready)
+        self.close()
+        return verdicts
 
     def _watch(
-        self, files: list[str | Path], unit: str | None, follow: bool, keep: bool, restart: bool
-    ) -> Generator[Verdict, None, None]:
-        with ExitStack() as stack:
-            try:
+        self, files: list[_File], keep: bool, restart: bool
+    ) -> Generator[list[Verdict], None, None]:
+        run, file, doubt = self._stored.folder.path, files[0], None
+        try:
+            with ExitStack() as stack:
                 if keep:
-                    _check_present(files)
-                    self._store = stack.enter_context(
-                        RecordStore.open(self._stored.folder.path, restart)
-                    )
-                    self._take_up(self._store.load())
-                    stack.callback(self._save)
-                for number, file in enumerate(files, 1):
-                    last = follow and number == len(files)
-                    chunks = self._stored.chunks(file, unit, last, self._pipeline.front_end)
-                    try:
-                        for rows in new_rows(file, chunks, self._progress.judged):
-                            yield from self._add(rows)
-                    except InputError:
-                        yield from self._report()
-                        raise
-                    yield from self._report()
-            except Exception:
-                if self.record and self.record.state != "damaged":
-                    self.record = self.record.undecided(STOPPED)
-                raise
+                    stack.enter_context(record_lock(run))
+                if keep and not restart:
+                    self._take_up(stack)
+                yield []
+                readers: list[Iterable[Chunk]] = list(map(self._chunks, files))
+                if restart:
+                    readers[0] = _tried(files, iter(readers[0]))
+                    set_record_aside(run)
+                    self._take_up(stack)
+                store = self._store
+                prints = store.prints if store else stack.enter_context(temporary_prints())
+                for file, chunks in zip(files, readers, strict=True):
+                    yield from self._judge(file, chunks, prints, keep or file is not files[-1])
+        except Exception:
+            doubt = STOPPED
+            raise
+        except BaseException:  # only an interruption ends a live record
+            doubt = None if file.follow or file.piped else INTERRUPTED
+            raise
+        finally:
+            self._conclude(doubt)
 
-    def _take_up(self, earlier: Progress | None) -> None:
-        """Sums under another calibration or run are of no use. Damage and the rows are kept."""
-        if earlier is None:
-            return
-        fresh = self._progress
-        if earlier.run != fresh.run or not np.array_equal(earlier.modes, fresh.modes):
-            state = replace(fresh.state, sources=earlier.state.sources)
-            if earlier.modes.shape == fresh.modes.shape:
-                relearnt = ~np.isclose(earlier.modes, fresh.modes).all(axis=1)
-                state = replace(earlier.state.recalibrated(relearnt), pending=state.pending)
-            if earlier.record and earlier.record.state == "damaged":
-                state = replace(state, test=replace(state.test, basis=earlier.record))
-            assert self._store
-            end = self._store.write([], 2**62 if earlier.reported else earlier.log_bytes)
-            earlier = replace(earlier, state=state, run=fresh.run, modes=fresh.modes, log_bytes=end)
-        self._progress, self.record = earlier, earlier.record
+    def _chunks(self, file: _File) -> Iterator[Chunk]:
+        return self._stored.chunks(file.path, file.unit, file.follow, self._pipeline.front_end)
 
-    def _add(self, new: NewRows) -> Iterator[Verdict]:
-        pipeline, progress = self._pipeline, self._progress
-        state, closed = progress.state, list[Verdict]()
-        if not new.continues or not len(state.pending.rows):
-            state, closed = pipeline.step(state, pipeline.front_end.no_rows, last=True)
-            state = pipeline.begin(state, new.source, new.first)
-        elif state.sources[-1] != new.source:  # the same log under another name
-            pending = replace(state.pending, first_row=new.first - len(state.pending.rows))
-            state = replace(pipeline.begin(state, new.source), pending=pending)
-        state, verdicts = pipeline.step(state, pipeline.front_end.rows(*new.columns))  # type: ignore[arg-type]
-        verdicts = closed + verdicts
-        self._progress = replace(
-            progress,
-            state=state,
-            judged=np.concatenate([progress.judged, new.pieces]),
-            record=verdicts[-1].record if verdicts else progress.record,
-            reported=False,
-            log_bytes=self._store.write(verdicts, progress.log_bytes) if self._store else 0,
-        )
-        yield from verdicts[len(closed) * progress.reported :]
-        if time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
-            self._save()
-
-    def _report(self) -> Iterator[Verdict]:
-        """Give the verdict on the open window, and leave it open."""
-        pipeline, progress = self._pipeline, self._progress
-        if progress.reported:
-            return
-        verdicts = pipeline.step(progress.state, pipeline.front_end.no_rows, last=True)[1]
-        if self._store:
-            self._store.write(verdicts, progress.log_bytes)
-        record = verdicts[-1].record if verdicts else progress.record
-        self._progress = replace(progress, record=record, reported=True)
-        yield from verdicts
+    def _take_up(self, stack: ExitStack) -> None:
+        """Go on with the stored record, and store it again when the `stack` closes."""
+        run, fresh = self._stored.folder.path, self._progress
+        progress = load_progress(run) or fresh
+        self._store = store = stack.enter_context(RecordStore.open(run))
+        if not progress.fits(fresh):
+            end = store.write(progress.open_verdicts, progress.log_bytes)
+            progress = replace(progress.under(fresh), log_bytes=end)
+        self._progress = progress
         self._save()
+        stack.callback(self._save)
+        self._conclude(None)
+
+    def _judge(
+        self, file: _File, chunks: Iterable[Chunk], prints: IO[bytes], remember: bool
+    ) -> Iterator[list[Verdict]]:
+        """The verdicts on one file. Its rows are added to the `prints` if they may come again."""
+        try:
+            for new in new_rows(file.name, chunks, RepeatFilter(self._progress.judged, prints)):
+                yield self._add(new, prints if remember else None, file.piped)
+        except (InputError, KeyboardInterrupt) as error:
+            if isinstance(error, InputError) and file.present:
+                self._progress = replace(self._progress, unfinished=file.name)
+            yield self._report()
+            raise
+        if self._progress.unfinished == file.name:
+            self._progress = replace(self._progress, unfinished=None)
+        yield self._report()
+
+    def _add(self, new: NewRows, prints: IO[bytes] | None, piped: bool) -> list[Verdict]:
+        before = self._progress
+        progress, verdicts = before.add(self._pipeline, new)
+        if prints:
+            progress = replace(progress, judged=before.judged.add(prints, new.prints, new.stretch))
+        if self._store:
+            progress = replace(progress, log_bytes=self._store.write(verdicts, before.log_bytes))
+        self._advance(progress, piped or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES)
+        return verdicts if new.stretch.amends else before.unreported(verdicts)
+
+    def _report(self) -> list[Verdict]:
+        """The verdict on the open window, unless that has been given."""
+        before = self._progress
+        progress, verdicts = before.report(self._pipeline)
+        self._advance(progress, save=progress.reported_rows != before.reported_rows)
+        return before.unreported(verdicts)
+
+    def _advance(self, progress: Progress, save: bool) -> None:
+        """Damage is stored before anybody hears of it."""
+        found = progress.damage and not self._progress.damage
+        self._progress = progress
+        if save or found:
+            self._save()
 
     def _save(self) -> None:
         if self._store:
+            self._progress = self._progress.with_open_window(self._pipeline)
             self._store.save(self._progress)
         self._saved = time.monotonic()
 
+    def _conclude(self, doubt: str | None) -> None:
+        progress = self._progress
+        self.record = record = progress.record
+        if (doubt or progress.unfinished) and record and not progress.damage:
+            self.record = record.undecided(doubt or STOPPED)
 
-def _check_present(files: list[str | Path]) -> None:
-    """A mistyped name must not set a record aside."""
+
+def _tried(files: list[_File], chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """The first file's `chunks`, once it is plain that no name was mistyped."""
     for file in files:
-        with suppress(NotADirectoryError):  # a member of a .zip
-            if str(file) != "-":
-                Path(file).stat()
+        if not file.present:
+            raise InputError(f"{file.path}: there is no such file. The stored record is unchanged.")
+    return chain(list(islice(chunks, 1)), chunks)

@@ -3,72 +3,87 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 from itertools import chain
-from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..channels.repeats import RepeatFilter, fingerprints, pieces
+from ..channels import FrontEnd, Rows
+from ..channels.repeats import RepeatFilter, Stretch, fingerprints
 from ..detection import Source
 from ..measurements import Chunk
 
-NO_PIECES = np.empty((0, 3), dtype=np.uint64)
-_ROWS_AT_ONCE = 20_000
-_Columns = tuple[Floats | None, ...]
+_ROWS_AT_ONCE = 20_000  # so that the first verdicts of a long file come at once
+_PRINTS_IN_MEMORY = 8 << 20  # bytes: a million rows, beyond which they go to a temporary file
+_DATE_DECIMALS = 4  # of a second: two exports of one log may round their times differently
+_ARRAYS = ("strains", "times", "loads", "temperatures")
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """Consecutive rows of a `source`, from its row `first`.
-
-    `columns` are the arguments of `Monitor.feed`. The rows may continue those before them, or
-    else have a zero of their own. `pieces` let them be recognised again.
-    """
+    """The readings in a `stretch` of a `source`, with the `prints` that recognise them again."""
 
     source: Source
-    first: int
-    continues: bool
-    columns: _Columns
-    pieces: Ints
+    stretch: Stretch
+    chunk: Chunk
+    prints: Ints
+
+    def rows(self, front_end: FrontEnd) -> Rows:
+        chunk = self.chunk
+        return front_end.rows(chunk.strains, chunk.times, chunk.loads, chunk.temperatures)
 
 
-def new_rows(name: str | Path, chunks: Iterable[Chunk], judged: Ints) -> Iterator[NewRows]:
-    """The rows among the `chunks` of one file that are in none of the `judged` pieces."""
-    repeats, first = RepeatFilter(judged), 0
-    columns: _Columns = ()
+def temporary_prints() -> IO[bytes]:
+    """A file for the fingerprints of a record that is not stored."""
+    return SpooledTemporaryFile(_PRINTS_IN_MEMORY)
+
+
+def new_rows(name: str, chunks: Iterable[Chunk], repeats: RepeatFilter) -> Iterator[NewRows]:
+    """The rows among the `chunks` of the file `name` that are no `repeats`."""
+    held, first = None, 0
     for chunk in chain(chunks, [None]):
-        if chunk:
-            source = Source(Path(name).name, chunk.origin and chunk.origin.isoformat())
-            start = chunk.origin.replace(tzinfo=UTC).timestamp() if chunk.origin else np.nan
-            columns = _joined(
-                columns, (chunk.strains, chunk.times, chunk.loads, chunk.temperatures)
-            )
-        if not columns:
+        if (held := _joined(held, chunk)) is None:
             return
-        strains, times = columns[0], columns[1]
-        assert strains is not None
-        dates = np.round(start + (np.zeros(len(strains)) if times is None else times), 4)
-        prints = fingerprints(np.column_stack([strains, dates]))
+        source = Source(name, held.origin.isoformat() if held.origin else None)
+        prints = fingerprints(_identity(held))
         stretches, settled = repeats.sort(prints, last=chunk is None)
-        for stretch in stretches:
-            for row in range(stretch.start, stretch.end, _ROWS_AT_ONCE):
-                rows = slice(row, min(row + _ROWS_AT_ONCE, stretch.end))
-                continues = stretch.continues or row > stretch.start
-                yield NewRows(
-                    source, first + row, continues, _cut(columns, rows), pieces(prints[rows])
-                )
-        columns, first = _cut(columns, slice(settled, None)), first + settled
+        for part in chain.from_iterable(map(_parts, stretches)):
+            rows = slice(part.start, part.end)
+            in_file = replace(part, start=first + part.start, end=first + part.end)
+            yield NewRows(source, in_file, _cut(held, rows), prints[rows])
+        held, first = _cut(held, slice(settled, None)), first + settled
 
 
-def _cut(columns: _Columns, rows: slice) -> _Columns:
-    return tuple(None if values is None else values[rows] for values in columns)
+def _identity(chunk: Chunk) -> Floats:
+    """What tells a row from others. Time without a date does not: each export may count anew."""
+    dates = np.full(len(chunk.strains), np.nan)
+    if chunk.origin and chunk.times is not None:
+        start = chunk.origin.replace(tzinfo=UTC).timestamp()
+        dates = np.round(start + chunk.times, _DATE_DECIMALS)
+    others = (values for values in (chunk.loads, chunk.temperatures) if values is not None)
+    return np.column_stack([chunk.strains, dates, *others])
 
 
-def _joined(held: _Columns, new: _Columns) -> _Columns:
-    if not held:
-        return new
-    pairs = zip(held, new, strict=True)
-    return tuple(None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs)
+def _parts(stretch: Stretch) -> Iterator[Stretch]:
+    yield replace(stretch, end=min(stretch.start + _ROWS_AT_ONCE, stretch.end))
+    for start in range(stretch.start + _ROWS_AT_ONCE, stretch.end, _ROWS_AT_ONCE):
+        yield Stretch(start, min(start + _ROWS_AT_ONCE, stretch.end), continues=True)
+
+
+def _present(chunk: Chunk) -> list[str]:
+    return [name for name in _ARRAYS if getattr(chunk, name) is not None]
+
+
+def _cut(chunk: Chunk, rows: slice) -> Chunk:
+    return replace(chunk, **{name: getattr(chunk, name)[rows] for name in _present(chunk)})
+
+
+def _joined(held: Chunk | None, new: Chunk | None) -> Chunk | None:
+    if not held or not new or not len(held.strains):
+        return new or held
+    arrays = {name: [getattr(held, name), getattr(new, name)] for name in _present(new)}
+    return Chunk(**vars(new) | {name: np.concatenate(pair) for name, pair in arrays.items()})

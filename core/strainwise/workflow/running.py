@@ -52,7 +52,7 @@ def run(
 
     A rerun keeps the stages whose inputs have not changed. Returns the summary.
     """
-    from ..report import run_report
+    from ..report.run import run_report
 
     with doing("Reading the model"):
         setup = prepare(study, solver, jobs=Path(output) / "jobs")

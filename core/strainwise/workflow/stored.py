@@ -36,7 +36,7 @@ def save_sealed(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def load_json(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:
-    with _reading(path, remedy):
+    with reading(path, remedy):
         values = json.loads(path.read_text(encoding="utf-8"))
         _check_format(path, values["format"])
         if sealed and values.pop(_CHECKSUM) != value_hash(values):
@@ -45,7 +45,7 @@ def load_json(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:
 
 
 def load_arrays(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:
-    with _reading(path, remedy), path.open("rb") as file, np.load(file) as archive:
+    with reading(path, remedy), path.open("rb") as file, np.load(file) as archive:
         arrays = dict(archive)
         _check_format(path, int(arrays["format"]))
         if sealed and arrays.pop(_CHECKSUM) != _arrays_hash(arrays):
@@ -67,7 +67,7 @@ def _arrays_hash(arrays: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def _reading(path: Path, remedy: str) -> Iterator[None]:
+def reading(path: Path, remedy: str) -> Iterator[None]:
     """A flipped bit can make zipfile take a file for encrypted, or seek to before its start."""
     try:
         yield

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..files import check_csv, inert, replacing, spare, write_text
 from ..tracking import Entry, Estimator, HotSpot, Ledger, Network, Samples, Status, Tally, Tracker
 from ..tracking.history import Peaks
-from .folder import RunFolder
+from .folder import RunFolder, check_page
 from .stored import sealed_json
 from .stored_monitor import StoredMonitor
 
@@ -118,6 +118,8 @@ def track(
     stored, tracker = StoredMonitor.open(folder), load_tracker(folder, estimator)
     _check_targets(stored.folder, readings, output, page)
     check_csv(output)
+    if page:
+        check_page(Path(page))
     keep = count and bool(tracker.spots)
     with stored.folder.locked() if keep else ExitStack():
         empty = Ledger((Tally(),) * len(tracker.spots))

@@ -14,8 +14,7 @@ from ..cluster import study_cluster
 from ..errors import InputError
 from ..files import write_text
 from ..gauges import mount
-from ..measurements import read_readings, read_signals
-from ..measurements.readings import wired_channels
+from ..measurements import Chunk, read_readings
 from ..model import LoadCase
 from ..progress import doing
 from ..solver import Solver
@@ -124,9 +123,11 @@ def _measured(
 ) -> tuple[Floats, Floats]:
     """Each gauge's strain under the step's load, and how many readings that is worth."""
     names, table, chosen = setup.part.gauges.names, setup.study.updating, slice(*rows or [None])
-    chunks = read_readings(source, names, setup.study.readings)
+    channels = setup.study.readings.model_copy(update={"temperatures": []})
+    recorded = [table.load_channel] if table.load_channel else []
+    chunks = list(read_readings(source, names, channels, loads=recorded))
     strains = np.concatenate([chunk.strains for chunk in chunks])[chosen]
-    loads = _load_factors(setup, table, source, len(strains), chosen)
+    loads = _load_factors(table, chunks)[chosen]
     used = ~np.isnan(strains + loads[:, None])
     weights = np.where(used, loads[:, None], 0)
     if table.load_channel:  # a slope, which no offset changes
@@ -151,18 +152,11 @@ def _measured(
     return measured, np.maximum(counts, 1e-12)
 
 
-def _load_factors(
-    setup: Setup, table: UpdatingTable, source: str | Path, count: int, chosen: slice
-) -> Floats:
+def _load_factors(table: UpdatingTable, chunks: list[Chunk]) -> Floats:
     """Each row's load as a multiple of the step's."""
-    if not table.load_channel or not table.load:
-        return np.ones(count)
-    if str(source) == "-":
-        raise InputError("A load channel cannot be read from standard input. Give a file.")
-    # The first gauge's channel comes along so that the load is read on its clock.
-    wiring = wired_channels(setup.part.gauges.names, setup.study.readings)
-    names = [next(iter(wiring.values())), table.load_channel]
-    return read_signals(source, names, setup.study.readings).values[chosen, 1] / table.load
+    if not table.load:
+        return np.ones(sum(len(chunk.strains) for chunk in chunks))
+    return np.concatenate([c.loads[:, 0] for c in chunks if c.loads is not None]) / table.load
 
 
 def _step(setup: Setup) -> LoadCase:

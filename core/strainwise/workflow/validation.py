@@ -128,9 +128,9 @@ def validate(
 
     Each specimen has its own as-built errors and baseline, and one damage of each diameter, at
     random places or `at` one. Its rig may have the `imperfections` that `simulate` takes. It is
-    calibrated and monitored as a real part is. Writes ``validation.json`` and ``validation.html`` into the folder,
-    and returns the figures. Specimens are the tasks of a campaign, and finished ones are kept if
-    it is interrupted.
+    calibrated and monitored as a real part is. Writes ``validation.json`` and ``validation.html``
+    into the folder, and returns the figures. Specimens are the tasks of a campaign, and finished
+    ones are kept if it is interrupted.
     """
     from ..report.validation import validation_report
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..detection import Finding, Verdict
+    from ..detection.comparison import GaugeComparison
     from ..workflow.calibrating import Calibrated
 
 _FAINT = 0.1  # of the largest strain: below it, a difference in percent would mislead
@@ -27,10 +28,14 @@ def verdict_words(verdict: Verdict) -> str:
     )
 
 
-def _finding_words(finding: Finding) -> str:
+def place_words(finding: Finding) -> str:
+    """Its coordinates, to about a hundredth of its size."""
     decimals = max(2 - math.floor(math.log10(finding.size or finding.location_radius or 1)), 0)
-    place = ", ".join(f"{value:z.{decimals}f}" for value in finding.location)
-    words = f" within {_figure(finding.location_radius, 2)} of ({place})"
+    return ", ".join(f"{value:z.{decimals}f}" for value in finding.location)
+
+
+def _finding_words(finding: Finding) -> str:
+    words = f" within {_figure(finding.location_radius, 2)} of ({place_words(finding)})"
     if not finding.size or not finding.size_interval:
         return f"{words}, of an unknown kind that moved {', '.join(finding.gauges)}"
     size, low, high = (_figure(value, 3) for value in (finding.size, *finding.size_interval))
@@ -54,11 +59,21 @@ def calibration_lines(result: Calibrated) -> Iterator[str]:
         yield f"Also learnt: {', '.join(result.effects)}."
     if result.left_out:
         yield f"Left out, as missing or wrong in most rows: {', '.join(result.left_out)}"
+    yield from _gauge_table(result.gauges)
+    if result.record_damaged:
+        yield (
+            "The stored record is still damaged. If the part has been repaired, start another "
+            "with `strainwise monitor --restart`."
+        )
+
+
+def _gauge_table(gauges: Sequence[GaugeComparison]) -> Iterator[str]:
     yield "At the baseline's highest load, in microstrain:"
-    width = max(len("gauge"), *(len(gauge.name) for gauge in result.gauges))
-    largest = max(abs(gauge.model) for gauge in result.gauges)
+    width = max(len("gauge"), *(len(gauge.name) for gauge in gauges))
+    largest = max(abs(gauge.model) for gauge in gauges)
     yield f"  {'gauge':{width}}     model  measured  difference"
-    for gauge in result.gauges:
+    for gauge in gauges:
         clear = abs(gauge.model) > _FAINT * largest
         share = f"{gauge.measured / gauge.model - 1:+z.1%}" if clear else ""
-        yield f"  {gauge.name:{width}} {gauge.model:z9.0f} {gauge.measured:z9.0f} {share:>11}".rstrip()
+        strains = f"{gauge.model:z9.0f} {gauge.measured:z9.0f}"
+        yield f"  {gauge.name:{width}} {strains} {share:>11}".rstrip()
