@@ -1,8 +1,7 @@
 """Exports are compiled or loaded, run, and compared with Python."""
 
-import io
 import re
-import shutil
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -12,35 +11,14 @@ import pytest
 
 import strainwise
 import strip
-from c_builds import FLAGS, build, call, object_size
-from strainwise.embedded.detector import STATES
+from c_builds import FLAGS, build, call
+from strainwise.embedded.detector import add_detector
+from strainwise.embedded.source import Bundle
 from strainwise.workflow.exporting import export
+from strainwise.workflow.stored_monitor import StoredMonitor
 from strainwise.workflow.tracking import load_tracker
-from strainwise.workflow.watching import StoredMonitor
 
 AWKWARD = 'G0 "*/ ??/ µ\\'
-FEEDER = r"""
-#include <stdio.h>
-#include "strainwise_detector.h"
-static sw_detector detector;
-static void show(const sw_verdict *v)
-{
-    printf("%lld %d %d %.9g %g %g %g\n", v->row, v->state, v->faulty_gauge, v->evidence,
-           v->location[0], v->location[1], v->diameter);
-}
-int main(void)
-{
-    double time, row[SW_GAUGES];
-    sw_verdict verdict;
-    sw_detector_start(&detector);
-    while (scanf("%lf", &time) == 1) {
-        for (int i = 0; i < SW_GAUGES; i++) if (scanf("%lf", row + i) != 1) return 1;
-        if (sw_detector_feed(&detector, row, time, &verdict)) show(&verdict);
-    }
-    if (sw_detector_finish(&detector, &verdict)) show(&verdict);
-    return 0;
-}
-"""
 
 
 @pytest.fixture(scope="module")
@@ -100,41 +78,59 @@ def test_a_users_files_are_kept(strip_run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["selftest.c"]
 
 
-@pytest.fixture(scope="module")
-def device(shared, tab_run, tmp_path_factory):
-    """A calibrated run of the specimen, and a function that feeds rows to its C detector."""
-    folder, specimen = tmp_path_factory.mktemp("tab"), shared / "specimens/tab"
-    shutil.copytree(tab_run, folder / "run")
-    strainwise.calibrate(folder / "run", specimen / "readings/baseline.csv")
-    memory = export(folder / "run", folder / "c").memory
-    build(folder / "c")
-    assert object_size(folder / "c/strainwise_detector.o") + memory["detector"][1] <= 256 * 1024
-    shutil.copy(folder / "c/strainwise_detector.o", folder)
-    (folder / "feed.c").write_text(FEEDER)
-    call(folder, "cc", *FLAGS, "-Ic", "feed.c", "strainwise_detector.o", "-lm", "-o", "feed")
-
-    def both(rows):
-        printed = call(folder, folder / "feed", text=" ".join(map(str, rows.ravel())))
-        verdicts = strainwise.load_monitor(folder / "run").watch([(rows[:, 1:], rows[:, 0])])
-        return np.loadtxt(io.StringIO(printed), ndmin=2), list(verdicts)
-
-    return lambda name: pl.read_csv(specimen / f"readings/{name}.csv").to_numpy()[:800], both
+def test_the_detectors_selftest_can_fail(strip_run, tmp_path):
+    export(strip_run, tmp_path)
+    tables = tmp_path / "detector_tables.h"
+    tables.write_text(
+        tables.read_text().replace("define DETECTABLE (", "define DETECTABLE (1.0001 * ")
+    )
+    with pytest.raises(AssertionError, match="damage detector: FAILED"):
+        build(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["healthy", "hole-01", "hole-05", "small-01"])
-def test_the_c_detector_follows_the_monitor(device, name):
-    read, both = device
-    found, verdicts = both(read(name))
-    assert found[:, 0].tolist() == [verdict.row for verdict in verdicts]
-    assert found[:, 3] == pytest.approx([v.evidence for v in verdicts], rel=1e-5, abs=1e-5)
-    assert [STATES[int(state)] for state in found[:, 1]] == [verdict.state for verdict in verdicts]
+def small_run(folder, study):
+    """Of a study of the strip without strengths, so that the detector is all that it has."""
+    study = study[: study.index("[[fatigue]]")] + "[training]\nsamples = 100\n"
+    strainwise.run(strip.write_study(folder, study), folder / "run")
+    return folder / "run"
 
 
-@pytest.mark.parametrize("factor", [0.0, 0.7, np.nan])
-def test_the_c_detector_does_not_take_a_failing_gauge_for_damage(device, factor):
-    read, both = device
-    rows = read("healthy")[:200]
-    rows[:, 5] *= factor
-    found, _ = both(rows)
-    assert set(found[:, 1]) == {STATES.index("undecided")}
-    assert np.median(found[:, 2]) == 4
+def test_measured_loads_are_refused_by_name(tmp_path):
+    load = '[[loads]]\nstep = "Weight"\nrange = [-1, 1]\nchannel = "Jack"\n'
+    run = small_run(tmp_path, strip.STUDY.replace("[[fatigue]]", load + "[[fatigue]]"))
+    with pytest.raises(strainwise.InputError, match=r"measured loads Jack\. Remove .* `channel`"):
+        export(run, tmp_path / "c")
+    assert not (tmp_path / "c").exists()
+
+
+def test_temperature_is_refused_once_the_calibration_uses_it(tmp_path):
+    study = strip.STUDY.replace("[readings]", '[readings]\ntemperatures = ["Air"]')
+    run, rng = small_run(tmp_path, study), np.random.default_rng(0)
+    assert list(export(run, tmp_path / "before").memory) == ["detector"]
+    air = np.linspace(15, 30, 400)
+    values = strip.readings(rng.uniform(0, 8, 400), rng.uniform(100, 200, 400))
+    values += np.outer(air - 15, [8, -6, 5, 9]) + rng.normal(0, 2, values.shape)
+    table = pl.DataFrame(np.column_stack([values, air]), ["G0", "G1", "G2", "G3", "Air [degC]"])
+    table.write_csv(tmp_path / "baseline.csv")
+    strainwise.calibrate(run, tmp_path / "baseline.csv")
+    with pytest.raises(strainwise.InputError, match=r"apparent strain.*Air.* `temperatures`"):
+        export(run, tmp_path / "after")
+
+
+def test_pooled_gauges_are_refused_by_name(strip_run):
+    pipeline = StoredMonitor.open(strip_run).pipeline(None)
+    pooled = replace(pipeline, front_end=replace(pipeline.front_end, points=object()))
+    with pytest.raises(strainwise.InputError, match="2 to 64 gauges, and does not pool"):
+        add_detector(Bundle(pipeline.front_end.gauges), pooled)
+
+
+def test_other_parts_are_written_with_a_warning(strip_run, tmp_path, monkeypatch, caplog):
+    export(strip_run, tmp_path / "earlier")
+    monkeypatch.setattr("strainwise.embedded.detector.MOST_BYTES", 1024)
+    result = export(strip_run, tmp_path / "c")
+    assert list(result.memory) == ["load", "networks"]
+    assert re.search("would need .* MiB for 4 gauges", result.left_out)
+    assert result.left_out in caplog.text
+    assert build(tmp_path / "c").count("passed") == 2
+    with pytest.raises(strainwise.InputError, match=r"strainwise_detector\.c is from another run"):
+        export(strip_run, tmp_path / "earlier")

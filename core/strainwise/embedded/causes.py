@@ -44,11 +44,13 @@ class Cause(NamedTuple):
 class Fault(NamedTuple):
     """A gauge's `gain` changes, its `errors` by so many tolerances, or it is `erratic`.
 
-    It is blamed if it beats a damage by the `margin`, in log odds.
+    It is blamed if it beats a damage by the `margin`, in log odds, or by the `plain_margin` where
+    the change is plain.
     """
 
     log_odds: float
     margin: float
+    plain_margin: float
     gain: float = 0.0
     errors: float = 0.0
     erratic: float = 0.0
@@ -88,21 +90,31 @@ class Causes:
 
     @cached_property
     def faults(self) -> list[Fault]:
-        """A replaced gauge must win twice over, as an engineer would know of it."""
+        """A replaced gauge must win twice over, as an engineer would know of it.
+
+        A plain change of gain need only come near a damage. Among so few hypotheses, a hole under
+        the gauge looks the same.
+        """
         each, margin = TUNING.gauge_odds / max(len(self.suspects), 1), np.log(TUNING.decisive_odds)
         noise = self.detector.settings.noise.noise
         gain = np.log(each / 2 / len(_GAIN_CHANGES))
         replaced = np.log(each / 2 / len(TUNING.replaced_gauge))
         erratic = np.log(each * TUNING.erratic_odds / len(TUNING.erratic_sizes))
         return [
-            *(Fault(gain, margin, gain=size, errors=size) for size in _GAIN_CHANGES),
-            *(Fault(replaced, 2 * margin, errors=size) for size in TUNING.replaced_gauge),
-            *(Fault(erratic, margin, erratic=noise * size) for size in TUNING.erratic_sizes),
+            *(Fault(gain, margin, -margin, gain=size, errors=size) for size in _GAIN_CHANGES),
+            *(
+                Fault(replaced, 2 * margin, 2 * margin, errors=size)
+                for size in TUNING.replaced_gauge
+            ),
+            *(
+                Fault(erratic, margin, margin, erratic=noise * size)
+                for size in TUNING.erratic_sizes
+            ),
         ]
 
     @property
     def any_fault(self) -> Fault:
-        return Fault(0.0, 0.0, erratic=_ANY_SIZE * self.detector.settings.noise.noise)
+        return Fault(0.0, 0.0, 0.0, erratic=_ANY_SIZE * self.detector.settings.noise.noise)
 
     @cached_property
     def change_covariance(self) -> Floats:

@@ -13,13 +13,12 @@ from ..gauges.pooling import MOST_UNPOOLED
 from ..tuning import TUNING
 from . import mirrored
 from .causes import Cause, Causes, Fault, Kind
-from .detector_vectors import REASONS, STATES, add_vectors
-from .device import AREAS, COARSE_ERROR, COARSE_LEFT_OVER, Device
+from .detector_vectors import add_vectors
+from .device import AREAS, COARSE_ERROR, COARSE_LEFT_OVER, PLAIN_MISFIT, TIE, Device
 from .source import Bundle, Header
 
-__all__ = ["MOST_BYTES", "REASONS", "STATES", "NotCarriedError", "add_detector"]
-
 MOST_BYTES = 8 * 1024**2  # of constants and working memory together
+_LEAST_NEW_LOAD_BENDS = 5  # gauges that must bend together to rule out a spike at once
 _CARRIED_TERMS = {"curvature", "hysteresis", "extrapolation"}
 _PARTS = ("algebra", "baseline", "spikes", "evidence", "statistic", "search", "causes", "verdict")
 _AGAIN = "run it into another folder, calibrate that, and export it."
@@ -92,11 +91,8 @@ def _check_carried(pipeline: Pipeline, detector: Detector) -> None:
 
 def _working_bytes(detector: Detector) -> int:
     """The size of ``sw_detector``, member by member."""
-    size, gauges, (loads, residuals) = (
-        detector.settings.window,
-        detector.gauges,
-        detector.basis.shape,
-    )
+    size, gauges = detector.settings.window, detector.gauges
+    loads, residuals = detector.basis.shape
     columns, values = gauges + len(detector.baseline.terms), (loads + 1) * residuals
     stream = 14 * gauges + 9
     window = size * (2 * gauges + 2 * loads + len(_to_directions(detector)) + 4) + 3
@@ -122,12 +118,14 @@ def _mirrored(tables: Header, *names: str) -> None:
 
 
 def _windows(tables: Header, windower: Windower) -> None:
+    most_bends = max(windower.gauges // mirrored.GAUGES_PER_BEND, 1)
     _mirrored(tables, "BEND_SHARE", "LONE_BEND")
     tables.define(
         JUMP=windower.jump,
         BEND_JUMP=mirrored.BEND_JUMPS * windower.jump,
         SPIKE_BEND=TUNING.spike * windower.noise * mirrored.BEND_NOISE,
-        MOST_BENDS=max(windower.gauges // mirrored.GAUGES_PER_BEND, 1),
+        MOST_BENDS=most_bends,
+        NEW_LOAD_BENDS=max(windower.gauges - most_bends, _LEAST_NEW_LOAD_BENDS),
         STRIDE=windower.stride,
         DURATION=windower.duration,
         PAUSE=TUNING.pause * windower.duration,
@@ -167,15 +165,19 @@ def _baseline(tables: Header, detector: Detector) -> None:
 def _health(tables: Header, detector: Detector) -> None:
     noise = detector.settings.noise.noise
     predict, span = predictor(detector.baseline.modes, noise).T, mirrored.NOISE_SPAN * noise
-    clear = mirrored.CLEAR_SPAN * TUNING.clear_change * noise + span * length(predict)
-    _mirrored(tables, "STILL_SHARE", "MOST_STILL_SHARE")
-    tables.define(NOISE_SPAN=span, MODEL_DOUBT=TUNING.worst_model * (not detector.baseline.states))
-    tables.tables("double", predictor=predict, clear_spans=clear)
+    _mirrored(tables, "STILL_SHARE", "MOST_STILL_SHARE", "CLEAR_SPAN")
+    _mirrored(tables, "LEAST_CLIPPED", "CLIPPED_SHARE")
+    tables.define(
+        NOISE_SPAN=span,
+        CLEAR_CHANGE=TUNING.clear_change * noise,
+        MODEL_DOUBT=TUNING.worst_model * (not detector.baseline.states),
+    )
+    tables.tables("double", predictor=predict, noise_spans=span * length(predict))
 
 
 def _spikes(tables: Header, detector: Detector) -> None:
     modes = detector.baseline.modes
-    _tuned(tables, "spike", "least_spike_states", "hold")
+    _tuned(tables, "spike", "spiky_share", "least_spike_states", "hold")
     _mirrored(tables, "MENDING_ROUNDS", "FITTING_ROUNDS", "MEDIAN_TO_DEVIATION", "SETTLED")
     tables.define(
         BRIEF_ROWS=mirrored.BRIEF_ROWS,
@@ -189,6 +191,7 @@ def _evidence(tables: Header, device: Device) -> None:
     basis, noise = device.detector.basis, device.detector.settings.noise
     _tuned(tables, "drift_rows", "least_sampled_rows", "least_coherence")
     _mirrored(tables, "MOST_AVERAGED", "ZERO_MOVEMENTS", "ALIKE_POWER")
+    _mirrored(tables, "ALONE", "LEAST_ALONE_RESIDUALS")
     tables.define(
         DRIFT_VARIANCE=(noise.drift / noise.noise) ** 2,
         WHITE_NOISE=int(np.allclose(np.diag(basis.baseline.noise), noise.noise**2)),
@@ -230,6 +233,7 @@ def _search(tables: Header, device: Device) -> None:
         SITE_STEP=step,
         BORDERLINE=float(np.float32(mirrored.BORDERLINE_SHARE * deviations(rate))),
         DETECTABLE=search.detectable(np.ones(1), rate)[0],
+        TIE=TIE,
         LEAST_AREA=AREAS[0],
         MOST_AREA=AREAS[1],
     )
@@ -279,6 +283,7 @@ def _verdicts(tables: Header, detector: Detector) -> None:
     _tuned(tables, "least_load", "left_over", "slope_over_scatter", "outside_dominance")
     tables.define(
         LARGEST_DIAMETER=detector.library.diameters[-1],
+        PLAIN_MISFIT=PLAIN_MISFIT,
         COARSE_ERROR=COARSE_ERROR,
         COARSE_LEFT_OVER=COARSE_LEFT_OVER,
     )

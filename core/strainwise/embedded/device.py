@@ -30,6 +30,8 @@ from .causes import Causes, Kind
 AREAS = (0.2, 5.0)  # factors by which a hypothesis may be scaled
 COARSE_ERROR = 0.1  # of what the best hypothesis explains, that it is expected to leave
 COARSE_LEFT_OVER = 0.25  # of the misfit, that it may leave and still be named
+PLAIN_MISFIT = 4.0  # times its limit, from which a change is plain
+TIE = 1e-9  # of hypotheses that fit this nearly alike, as mirror images do, the first is named
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,10 @@ class Device:
         verdict = verdict.but(evidence=score, threshold=threshold, smallest_detectable=smallest)
         outside, scatters = self._outside(window, figures), figures.readings.excess_scatter[0] > 0
         blamed = detector.gauge_faults.moved_zero(figures.readings)[0]
+        if (
+            spiky := figures.evidence.spiky[0]
+        ).max() > TUNING.spiky_share * detector.settings.window:
+            blamed = spiky.argmax()
         if scatters and blamed < 0:
             blamed = detector.gauge_faults.scattering(figures.readings)
         if figures.load[0] < TUNING.least_load:
@@ -122,8 +128,11 @@ class Device:
         cause, left = Kind(int(odds.argmax())), misfit - explained - limit
         if cause is Kind.DAMAGE and left > COARSE_LEFT_OVER * misfit:
             cause = max(Kind.UNLISTED, Kind.MODEL, key=odds.__getitem__)
+        beyond_noise = misfit - explained - statistics.freedom[0]
+        if cause is Kind.UNLISTED and beyond_noise < COARSE_ERROR * misfit:
+            cause = Kind.DAMAGE
         changed, scatters = cause in (Kind.DAMAGE, Kind.UNLISTED), _only_scatter(figures)
-        fits = cause is Kind.DAMAGE and left < TUNING.left_over * misfit
+        fits = _is_plain(figures) and cause is Kind.DAMAGE and left < TUNING.left_over * misfit
         if (gauge := self._faulty(figures, odds.max(), changed and not scatters)) >= 0:
             return self._blamed(verdict, gauge)
         if not fits and outside > TUNING.outside_dominance * self._peak_departure(figures):
@@ -169,7 +178,9 @@ class Device:
             for fault in causes.faults
         ]
         allowed = figures.misfit_limit[0] + (1 - TUNING.explained_share) * statistics.misfit[0]
-        needed = max(rival + is_damage * causes.faults[np.argmax(odds)].margin, 0)
+        fault = causes.faults[np.argmax(odds)]
+        margin = fault.plain_margin if _is_plain(figures) else fault.margin
+        needed = max(rival + is_damage * margin, 0)
         blamed = misfits[chosen] < allowed and logsumexp(odds) > needed
         return int(np.where(gauges, misfits[: len(gauges)], np.inf).argmin()) if blamed else -1
 
@@ -186,7 +197,7 @@ def _best(statistics: WindowStatistics, moved: Floats) -> tuple[int, float, floa
     energy, pull = dot(moved.T, moved.T), statistics.residual[0] @ moved
     areas = np.clip(pull / (energy + 1e-300), *AREAS)
     explained = areas * (2 * pull - areas * energy)
-    best = int(explained.argmax())
+    best = int(np.argmax(explained >= explained.max() - TIE * abs(explained.max())))
     return best, float(areas[best]), float(explained[best])
 
 
@@ -198,9 +209,13 @@ def _tried(statistics: WindowStatistics, extra: Floats) -> tuple[float, float]:
     return (statistics.misfit[0] - misfit - np.linalg.slogdet(covariance)[1]) / 2, misfit
 
 
+def _is_plain(figures: Figures) -> bool:
+    return bool(figures.statistics.misfit[0] > PLAIN_MISFIT * figures.misfit_limit[0])
+
+
 def _only_scatter(figures: Figures) -> bool:
     readings = figures.readings
     main, scatter = readings.residuals[0, 0], readings.scatter[0]
-    much = readings.excess_scatter[0] > TUNING.left_over * dot(main, main / readings.variances[0])
+    much = readings.excess_scatter[0] > 0
     shown = dot(main, main) ** 2 * readings.freedom[0]
     return bool(much and shown < TUNING.slope_over_scatter * main @ scatter @ main)

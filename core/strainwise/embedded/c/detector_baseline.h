@@ -44,28 +44,42 @@ static int missing_gauge(const sw_window *w)
     return -1;
 }
 
-/* The range over the window of one gauge's readings, or of what the others predict for it. */
-static double span(const sw_window *w, int gauge, int predicted)
+typedef struct { double low, high; int count; } range;
+
+/* That of one gauge's readings, or of what the others predict for it. Unless `only` is NaN, it
+ * covers the states in which the gauge reads just that. */
+static range range_of(const sw_window *w, int gauge, int predicted, double only)
 {
-    double low = NAN, high = NAN;
+    range found = {NAN, NAN, 0};
     for (int state = 0; state < w->count; state++) {
         const double *row = w->readings[state];
+        if (!isnan(only) && row[gauge] != only) continue;
         double value = predicted ? dot(predictor[gauge], row, SW_GAUGES) : row[gauge];
-        low = fmin(low, value);
-        high = fmax(high, value);
+        found = (range){fmin(found.low, value), fmax(found.high, value), found.count + 1};
     }
-    return high - low;
+    return found;
 }
 
-/* The first gauge that stands still while the others say that it must not, or -1. */
+static double span(range own)
+{
+    return own.high - own.low;
+}
+
+/* The first gauge that stands still, or is clipped, while the others say that it must move. */
 static int still_gauge(const sw_window *w)
 {
     double usual = 0;
-    for (int i = 0; i < SW_GAUGES; i++) usual += span(w, i, 0) / SW_GAUGES;
+    for (int i = 0; i < SW_GAUGES; i++) usual += span(range_of(w, i, 0, NAN)) / SW_GAUGES;
     for (int i = 0; i < SW_GAUGES; i++) {
-        double wanted = span(w, i, 1);
+        range own = range_of(w, i, 0, NAN);
+        double wanted = span(range_of(w, i, 1, NAN)), unsure = MODEL_DOUBT * usual + noise_spans[i];
         double allowed = fmin(fmax(STILL_SHARE * wanted, NOISE_SPAN), MOST_STILL_SHARE * wanted);
-        if (wanted - MODEL_DOUBT * usual > clear_spans[i] && span(w, i, 0) < allowed) return i;
+        if (wanted - unsure > CLEAR_SPAN * CLEAR_CHANGE && span(own) < allowed) return i;
+        for (int end = 0; end < 2; end++) {
+            range there = range_of(w, i, 1, end ? own.high : own.low);
+            int moved = span(there) - unsure > CLEAR_CHANGE + CLIPPED_SHARE * wanted;
+            if (moved && there.count >= LEAST_CLIPPED) return i;
+        }
     }
     return -1;
 }

@@ -57,7 +57,7 @@ static double try_fault(sw_detector *d, int suspect, const double *fault)
 typedef struct { int gauge; double misfit, likelihood, margin; } gauge_fault;
 
 /* The suspect that explains most for its number of gauges. Single gauges come first, in order. */
-static gauge_fault likeliest_fault(sw_detector *d)
+static gauge_fault likeliest_fault(sw_detector *d, int plain)
 {
     gauge_fault found = {-1, INFINITY, -INFINITY, 0};
     double alone[SW_GAUGES] = {0}, lowest = INFINITY, highest = -INFINITY;
@@ -76,7 +76,9 @@ static gauge_fault likeliest_fault(sw_detector *d)
     for (int i = 0; i < FAULTS && chosen >= 0; i++) {
         double likelihood = try_fault(d, chosen, faults[i]);
         found.likelihood = log_add(found.likelihood, likelihood);
-        if (likelihood > highest) { highest = likelihood; found.margin = faults[i][FAULT_MARGIN]; }
+        if (likelihood <= highest) continue;
+        highest = likelihood;
+        found.margin = faults[i][plain ? FAULT_PLAIN_MARGIN : FAULT_MARGIN];
     }
     return found;
 }
@@ -121,9 +123,8 @@ static int only_scatter(const sw_detector *d)
 {
     const sw_readings *r = &d->readings;
     const double *first = r->rows[0] + SW_STRONG;
-    double shown = 0, size = dot(first, first, SW_RESIDUALS);
-    for (int i = 0; i < SW_RESIDUALS; i++) shown += square(first[i]) / r->variances[i];
-    if (excess_scatter(r) <= LEFT_OVER * shown) return 0;
+    double size = dot(first, first, SW_RESIDUALS);
+    if (excess_scatter(r) <= 0) return 0;
     return size * size * r->freedom < SLOPE_OVER_SCATTER * scatter_along(&d->evidence, first);
 }
 

@@ -147,6 +147,24 @@ static void try_movement(const sw_detector *d, int step, const double *constant,
     m->gain /= dot(m->beside, m->beside, SW_WINDOW) + 1e-6 * dot(m->shape, m->shape, SW_WINDOW) + 1e-12;
 }
 
+/* Whether a movement is that of one gauge, which is then left in to be named. */
+static int moves_alone(const sw_evidence *e, const movement *m)
+{
+    double shown[SW_RESIDUALS], single[SW_RESIDUALS];
+    for (int i = 0; i < SW_RESIDUALS; i++) {
+        shown[i] = dot(m->beside, e->columns[SW_STRONG + i], SW_WINDOW) / sqrt(1 + weak_loads[i]);
+    }
+    normalise(shown, SW_RESIDUALS);
+    for (int gauge = 0; gauge < SW_GAUGES && SW_RESIDUALS >= LEAST_ALONE_RESIDUALS; gauge++) {
+        for (int i = 0; i < SW_RESIDUALS; i++) {
+            single[i] = to_components[SW_STRONG + i][gauge] / sqrt(1 + weak_loads[i]);
+        }
+        normalise(single, SW_RESIDUALS);
+        if (square(dot(shown, single, SW_RESIDUALS)) >= ALONE) return 1;
+    }
+    return 0;
+}
+
 /* Take a creep or a step of the zeros out, where it explains most of what the load does not. */
 static void remove_zero_movements(sw_detector *d, const double *constant)
 {
@@ -169,7 +187,7 @@ static void remove_zero_movements(sw_detector *d, const double *constant)
             try_movement(d, step, constant, load, found, count, &tried);
             if (tried.gain > best->gain) *best = tried;
         }
-        if (best->gain <= fmax(MOVEMENT_LIMIT, excess / 2)) break;
+        if (best->gain <= fmax(MOVEMENT_LIMIT, excess / 2) || moves_alone(e, best)) break;
         normalise(best->shape, SW_WINDOW);
         normalise(best->beside, SW_WINDOW);
         excess -= best->gain;

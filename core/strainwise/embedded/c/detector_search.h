@@ -30,7 +30,9 @@ static damage_fit search(sw_detector *d, sw_verdict *verdict)
         double pull, energy = try_hypothesis(d, index, &pull);
         double area = fmin(fmax(pull / (energy + TINY), LEAST_AREA), MOST_AREA);
         double explained = area * (2 * pull - area * energy);
-        if (explained > fit.explained) fit = (damage_fit){fit.log_odds, index, area, explained};
+        if (!index || explained > fit.explained + TIE * fabs(fit.explained)) {
+            fit = (damage_fit){fit.log_odds, index, area, explained};
+        }
         fit.log_odds = log_add(fit.log_odds, pull - energy / 2);
         if (hypothesis_sizes[index] == PROBE_SIZE) d->probes[probe++] = energy;
         if (index % BORDERLINE_STEP) continue;

@@ -178,3 +178,18 @@ static void mend(sw_detector *d)
         w->spikes += count_cells(d->cells[state], SPIKE_FOUND) > 0;
     }
 }
+
+/* The gauge that has had spikes in many of the window's states, or -1. */
+static int spiky_gauge(const sw_detector *d)
+{
+    double most = SPIKY_SHARE * SW_WINDOW;
+    int found = -1;
+    for (int i = 0; i < SW_GAUGES; i++) {
+        double spikes = 0;
+        for (int state = 0; state < d->window.count; state++) {
+            spikes += d->window.used[state] * (d->cells[state][i] == SPIKE_FOUND);
+        }
+        if (spikes > most) { most = spikes; found = i; }
+    }
+    return found;
+}

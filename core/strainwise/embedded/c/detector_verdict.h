@@ -52,9 +52,12 @@ static void explain(sw_detector *d, const figures *f, sw_verdict *verdict)
     if (cause == CAUSE_DAMAGE && left > COARSE_LEFT_OVER * f->misfit) {
         cause = odds[CAUSE_MODEL] > odds[CAUSE_UNLISTED] ? CAUSE_MODEL : CAUSE_UNLISTED;
     }
+    double beyond_noise = f->misfit - f->damage.explained - f->readings * SW_RESIDUALS;
+    if (cause == CAUSE_UNLISTED && beyond_noise < COARSE_ERROR * f->misfit) cause = CAUSE_DAMAGE;
     int changed = cause == CAUSE_DAMAGE || cause == CAUSE_UNLISTED;
-    int fits = cause == CAUSE_DAMAGE && left < LEFT_OVER * f->misfit;
-    gauge_fault fault = likeliest_fault(d);
+    int plain = f->misfit > PLAIN_MISFIT * f->limit;
+    int fits = plain && cause == CAUSE_DAMAGE && left < LEFT_OVER * f->misfit;
+    gauge_fault fault = likeliest_fault(d, plain);
     int confined = fault.misfit < f->limit + (1 - EXPLAINED_SHARE) * f->misfit;
     double needed = fmax(best + (changed && !scatters) * fault.margin, 0);
     if (confined && fault.likelihood - f->likelihood > needed) {
@@ -75,7 +78,7 @@ static void explain(sw_detector *d, const figures *f, sw_verdict *verdict)
 static void decide(sw_detector *d, sw_verdict *verdict)
 {
     figures f;
-    int blamed = reduce(d), scatters = excess_scatter(&d->readings) > 0;
+    int blamed = reduce(d), spiky = spiky_gauge(d), scatters = excess_scatter(&d->readings) > 0;
     new_trial(d);
     f.likelihood = finish_trial(d);
     f.misfit = trial_misfit(d);
@@ -83,6 +86,7 @@ static void decide(sw_detector *d, sw_verdict *verdict)
     f.limit = misfit_limits[f.readings];
     f.outside = window_outside(d);
     f.damage = search(d, verdict);
+    if (spiky >= 0) blamed = spiky;
     if (scatters && blamed < 0) blamed = scattering_gauge(d);
     if (d->evidence.load < square(LEAST_LOAD)) {
         undecided(verdict, SW_LOAD_TOO_LOW, -1);

@@ -134,25 +134,37 @@ static double bend(const sw_latest *latest, int row, int gauge)
     return fabs(latest->rows[row][gauge] - (latest->rows[row - 1][gauge] + latest->rows[row + 1][gauge]) / 2);
 }
 
-/* Whether so many gauges bend at a row that the load has done it. */
-static int load_bends(const sw_latest *latest, int row)
+static int count_bends(const sw_latest *latest, int row, double limit)
 {
     int count = 0;
-    for (int i = 0; i < SW_GAUGES; i++) count += bend(latest, row, i) > SPIKE_BEND;
-    return count > MOST_BENDS;
+    for (int i = 0; i < SW_GAUGES; i++) count += bend(latest, row, i) > limit;
+    return count;
 }
 
-/* Take waiting rows, without their lone spikes, until one closes a window. A row that brings a
- * new load need not wait, nor any at the `end`. */
+/* Whether one of the last two rows may be a spike. So that a verdict is not late, the very last
+ * is trusted where it may close the window, and keeps its course or plainly brings a new load. */
+static int must_wait(const sw_detector *d, int at)
+{
+    const sw_latest *latest = &d->latest;
+    if (at < LATEST - 1) {
+        int bends = count_bends(latest, at, SPIKE_BEND);
+        return bends > 0 && bends <= MOST_BENDS;
+    }
+    if (d->window.count < SW_WINDOW && !overdue(d, latest->times[at])) return 1;
+    int on_course = !count_bends(latest, at - 1, SPIKE_BEND / 2);
+    return !on_course && count_bends(latest, at - 1, SPIKE_BEND) < NEW_LOAD_BENDS;
+}
+
+/* Take waiting rows, without their lone spikes, until one closes a window. */
 static int take_waiting(sw_detector *d, int end, sw_verdict *verdict)
 {
     sw_latest *latest = &d->latest;
     while (latest->waiting) {
         int at = LATEST - (int)latest->waiting, told = at == LATEST / 2;
         double row[SW_GAUGES];
-        if (!told && !end && !load_bends(latest, at - 1)) break;
+        if (!told && !end && must_wait(d, at)) break;
         memcpy(row, latest->rows[at], sizeof row);
-        int quiet = told && !load_bends(latest, at);
+        int quiet = told && count_bends(latest, at, SPIKE_BEND) <= MOST_BENDS;
         for (int i = 0; quiet && i < SW_GAUGES; i++) {
             double own = bend(latest, at, i), around = fmax(bend(latest, at - 1, i), bend(latest, at + 1, i));
             if (own > SPIKE_BEND && own > LONE_BEND * around) row[i] = NAN;

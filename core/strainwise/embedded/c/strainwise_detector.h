@@ -95,13 +95,13 @@ typedef struct {
 void sw_detector_start(sw_detector *detector);
 
 /* Add one row in microstrain, in the order of SW_GAUGE_NAMES. `seconds` is NaN without a clock.
- * Returns 1 if that closed a window, whose verdict is then filled in. In a hold or a ramp, a row
- * counts once the next two have shown that it is no spike. */
+ * Returns 1 if that closed a window, whose verdict is then filled in. A row that looks like a
+ * spike counts only once the next two have come. */
 int sw_detector_feed(sw_detector *detector, const double readings[SW_GAUGES], double seconds,
                      sw_verdict *verdict);
 
-/* Judge the unfinished window. Returns 0 if there is none. The last two rows may have begun
- * another, which a further call judges. Later rows may have a new zero. */
+/* Judge the unfinished window. Returns 0 if there is none. If a row that looked like a spike
+ * has begun another, a further call judges that. Later rows may have a new zero. */
 int sw_detector_finish(sw_detector *detector, sw_verdict *verdict);
 
 #endif
