@@ -65,9 +65,13 @@ def test_a_file_cut_anywhere_and_resumed_gives_the_same_verdicts(plate, history)
 
 def test_a_full_window_at_the_cut_is_given_once(plate):
     rows = plate.rows(60, 1)
-    given = [judged(plate.write("log.csv", rows[:end]), resume=True) for end in (20, 50, 60)]
+    given = [
+        judged(plate.write("log.csv", rows[:end]), resume=True) for end in (20, 21, 21, 50, 60)
+    ]
     assert [[(v["row"], v["rows"]) for v in call] for call in given] == [
         [(0, 20)],
+        [(20, 1)],
+        [],
         [(20, 20), (40, 10)],
         [(40, 20)],
     ]

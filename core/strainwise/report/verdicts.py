@@ -21,6 +21,7 @@ from .wording import place_words
 
 _COLOURS = {"healthy": GREEN, "damaged": RED, "undecided": GREY}
 _WAITING = 2000  # windows that are thinned together
+_HEADROOM = 1.3  # times the largest diameter, which leaves room for the legend
 _FACING = 0.3  # the cosine below which a wall is seen too obliquely to show a place on it
 
 
@@ -81,6 +82,7 @@ class RecordPage:
         faults = ((f"{name} faulty", count) for name, count in self._faults.items())
         return Section(
             "Verdicts",
+            "These windows were new in these files. A resumed record has earlier ones as well.",
             rows=[*self._counts.items(), *faults],
             pictures=[_timeline(self._history.table(), unit)],
             header=["", "Windows"],
@@ -121,9 +123,9 @@ def _timeline(history: np.ndarray, unit: str) -> Picture:
     )
     lower.plot(rows, diameters, ".", color=RED, label="found")
     lower.sharex(upper)
-    lower.margins(y=0.3)
-    lower.set(xlabel="row", ylabel=f"diameter [{unit}]", ylim=(0, None))
-    lower.legend(frameon=False, ncols=2)
+    largest = np.nan_to_num(history[:, 3:], posinf=0).max() or 1.0
+    lower.set(xlabel="row", ylabel=f"diameter [{unit}]", ylim=(0, _HEADROOM * largest))
+    lower.legend(frameon=False, ncols=2, loc="upper center")
     return picture(
         figure,
         "Each window's verdict and evidence, and the diameters, along the record. A long record "

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..detection.comparison import GaugeComparison
     from ..workflow.calibrating import Calibrated
 
+_FEW_STATES = 20  # a baseline that does not fill one usual window
 _FAINT = 0.1  # of the largest strain: below it, a difference in percent would mislead
 
 
@@ -53,6 +54,8 @@ def calibration_lines(result: Calibrated) -> Iterator[str]:
         f"Calibrated on {result.load_states:,} load states. They lie {result.misfit:.2f} "
         f"tolerances from the model, with noise of {result.noise:.2g} microstrain."
     )
+    if result.load_states < _FEW_STATES:
+        yield "That is few: other loads may be undecided. A few hundred load states are better."
     if result.model_error:
         yield f"Beyond the tolerances, the model is off by about {100 * result.model_error:g}%."
     if result.effects:

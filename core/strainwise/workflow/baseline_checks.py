@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..arrays import Bools
+from ..arrays import Bools, length
 from ..channels import Windows
 from ..detection import Detector, Pipeline
 from ..detection.comparison import Comparison
@@ -27,6 +27,7 @@ def working_channels(detector: Detector, windows: Windows, needed: Bools) -> Boo
     """The channels that work in a baseline, among which must be the `needed` ones."""
     if np.isnan(windows.states.readings).all():
         raise InputError("It holds no readings. Give a record of the healthy part under load.")
+    _check_load_levels(detector, windows)
     silent = detector.silent(windows).mean(axis=0) > _MOST_SILENT
     if (silent & needed).any():
         raise InputError(
@@ -36,6 +37,19 @@ def working_channels(detector: Detector, windows: Windows, needed: Bools) -> Boo
     if not detector.without(np.flatnonzero(silent)).has_enough_gauges:
         raise InputError("Too few gauges work in it. Repair them.")
     return ~silent
+
+
+def _check_load_levels(detector: Detector, windows: Windows) -> None:
+    """A measured load that is far too large would make sound gauges seem stuck."""
+    response, loads = detector.response, slice(detector.gauges, None)
+    sizes = np.sqrt(np.mean(np.nan_to_num(windows.states.readings[:, loads]) ** 2, axis=0))
+    usual = length(response.modes[loads])
+    for name, size, expected in zip(response.names[loads], sizes, usual, strict=True):
+        if size > _LEVELS[1] * expected > 0:
+            raise InputError(
+                f"The load {name} is about {size / expected:,.0f} times those of its range. "
+                "Correct the scale of that [[loads]] entry."
+            )
 
 
 def check_wiring(comparison: Comparison) -> None:

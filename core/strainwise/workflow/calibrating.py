@@ -32,8 +32,8 @@ from .new_rows import new_rows, temporary_prints
 from .record_store import record_is_damaged
 from .stored_monitor import StoredMonitor
 
-_BASELINE_WINDOW = 20
-_MOST_BASELINE_WINDOWS = 2000
+_BASELINE_WINDOW = 20  # load states, over which the zeros are taken to stand still
+_MOST_BASELINE_WINDOWS = 2000  # more would add little, since the part differs from day to day
 _MOST_BASELINE_VALUES = 8_000_000  # from which each of many gauges learns its own error
 
 Reader = Callable[[], Iterable[Chunk]]
@@ -104,7 +104,9 @@ def calibrate(
         raise InputError(f"{folder} has no calibration to keep. Calibrate without --only first.")
     names = ", ".join(map(str, readings))
     calibration, result = learn_calibration(stored, readers, names, in_force, chosen, accept_change)
-    write_calibration(stored.folder, stored.facts["layout"], calibration)
+    write_calibration(
+        stored.folder, stored.facts["layout"], stored.uncalibrated.as_built, calibration
+    )
     return replace(result, record_damaged=record_is_damaged(stored.folder.path))
 
 
@@ -124,31 +126,16 @@ def learn_calibration(
             points = in_force.points.relearnt(points, only)
     pipeline = stored.pipeline(Calibration(detector.baseline, points))
     windows = _windows(pipeline, readers)
-    renewed = np.ones(len(pipeline.front_end.members), dtype=bool)
-    if only is not None:
-        names = set(compress(stored.gauges, only))
-        renewed = np.array([not names.isdisjoint(own) for own in pipeline.front_end.members])
+    names = set(stored.gauges if only is None else compress(stored.gauges, only))
+    members = pipeline.front_end.members
+    renewed = np.array([only is None or not names.isdisjoint(own) for own in members])
     try:
         with small_products():
-            working = working_channels(detector, windows, renewed)
-            comparison = Comparison(detector.as_built, windows, working)
-            check_wiring(comparison)
-            if in_force:
-                working &= ~check_unchanged(
-                    stored.pipeline(in_force), windows, renewed, accept_change
-                )
-                comparison = (
-                    Comparison(detector.as_built, windows, working)
-                    if only is not None
-                    else comparison
-                )
-            if not accept_change:
-                check_within_reach(comparison, renewed)
-            if not accept_change and not in_force:
-                check_undamaged(detector, comparison)
+            comparison = _checked(stored, windows, renewed, in_force, accept_change)
     except InputError as error:
         raise InputError(f"{name}: {error} The calibration is unchanged.") from None
     if only is not None and in_force:
+        working = comparison.working
         baseline = relearn(detector.as_built, in_force.baseline, windows, renewed, working)
     else:
         baseline = learn(detector.as_built, windows, comparison.model_error)
@@ -161,6 +148,30 @@ def learn_calibration(
         effects=effects(baseline),
         left_out=tuple(compress(points.names, points.dead)) if points else (),
     )
+
+
+def _checked(
+    stored: StoredMonitor,
+    windows: Windows,
+    renewed: Bools,
+    in_force: Calibration | None,
+    accept_change: bool,
+) -> Comparison:
+    """The comparison of a baseline with the model, unless the baseline must be refused."""
+    detector = stored.uncalibrated
+    comparison = Comparison(
+        detector.as_built, windows, working_channels(detector, windows, renewed)
+    )
+    check_wiring(comparison)
+    if in_force:
+        failed = check_unchanged(stored.pipeline(in_force), windows, renewed, accept_change)
+        if failed.any():
+            comparison = replace(comparison, working=comparison.working & ~failed)
+    if not accept_change:
+        check_within_reach(comparison, renewed)
+    if not accept_change and not in_force:
+        check_undamaged(detector, comparison)
+    return comparison
 
 
 def _chosen(stored: StoredMonitor, names: Sequence[str]) -> Bools | None:

@@ -201,20 +201,19 @@ class Watch(Iterator[Verdict]):
 
     def _add(self, new: NewRows, prints: IO[bytes] | None, piped: bool) -> list[Verdict]:
         before = self._progress
-        progress, verdicts = before.add(self._pipeline, new)
+        progress, verdicts, to_give = before.add(self._pipeline, new)
         if prints:
             progress = replace(progress, judged=before.judged.add(prints, new.prints, new.stretch))
         if self._store:
             progress = replace(progress, log_bytes=self._store.write(verdicts, before.log_bytes))
         self._advance(progress, piped or time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES)
-        return verdicts if new.stretch.amends else before.unreported(verdicts)
+        return to_give
 
     def _report(self) -> list[Verdict]:
-        """The verdict on the open window, unless that has been given."""
-        before = self._progress
-        progress, verdicts = before.report(self._pipeline)
-        self._advance(progress, save=progress.reported_rows != before.reported_rows)
-        return before.unreported(verdicts)
+        """The verdicts on the open windows, unless those have been given."""
+        step = self._progress.report(self._pipeline)
+        self._advance(step.progress, save=bool(step.to_give))
+        return step.to_give
 
     def _advance(self, progress: Progress, save: bool) -> None:
         """Damage is stored before anybody hears of it."""
@@ -225,7 +224,7 @@ class Watch(Iterator[Verdict]):
 
     def _save(self) -> None:
         if self._store:
-            self._progress = self._progress.with_open_window(self._pipeline)
+            self._progress = self._progress.with_open_windows(self._pipeline)
             self._store.save(self._progress)
         self._saved = time.monotonic()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from ..measurements import Chunk
 _ROWS_AT_ONCE = 20_000  # so that the first verdicts of a long file come at once
 _PRINTS_IN_MEMORY = 8 << 20  # bytes: a million rows, beyond which they go to a temporary file
 _DATE_DECIMALS = 4  # of a second: two exports of one log may round their times differently
-_ARRAYS = ("strains", "times", "loads", "temperatures")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +73,19 @@ def _parts(stretch: Stretch) -> Iterator[Stretch]:
         yield Stretch(start, min(start + _ROWS_AT_ONCE, stretch.end), continues=True)
 
 
-def _present(chunk: Chunk) -> list[str]:
-    return [name for name in _ARRAYS if getattr(chunk, name) is not None]
+def _arrays(chunk: Chunk) -> dict[str, Any]:
+    """Its fields that have an entry for each row."""
+    return {name: own for name, own in vars(chunk).items() if isinstance(own, np.ndarray)}
 
 
 def _cut(chunk: Chunk, rows: slice) -> Chunk:
-    return replace(chunk, **{name: getattr(chunk, name)[rows] for name in _present(chunk)})
+    return replace(chunk, **{name: own[rows] for name, own in _arrays(chunk).items()})
 
 
 def _joined(held: Chunk | None, new: Chunk | None) -> Chunk | None:
     if not held or not new or not len(held.strains):
         return new or held
-    arrays = {name: [getattr(held, name), getattr(new, name)] for name in _present(new)}
-    return Chunk(**vars(new) | {name: np.concatenate(pair) for name, pair in arrays.items()})
+    arrays = _arrays(new)
+    for name, earlier in _arrays(held).items():
+        arrays[name] = np.concatenate([earlier, arrays[name]])
+    return replace(new, **arrays)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,17 @@ from .new_rows import NewRows
 NO_NEW_ROWS = "no new rows"
 
 
+class Step(NamedTuple):
+    """The `progress` after a step, the `verdicts` of that step, and those still `to_give`."""
+
+    progress: Progress
+    verdicts: list[Verdict]
+    to_give: list[Verdict]
+
+
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """The last window of the `state` stays open, in case its file grows.
+    """The `state`'s pending rows make up a window or two that stay open, in case the file grows.
 
     Attributes
     ----------
@@ -25,9 +34,9 @@ class Progress:
     record
         The verdict on the whole record.
     open_verdicts
-        Those on the open window, when it was last judged.
-    reported_rows
-        The rows that the open window had when its verdict was last given.
+        Those on the open windows, where these have been judged as they stand.
+    reported
+        The numbers of rows in those whose verdicts have been given.
     log_bytes
         Of the log's verdicts on closed windows.
     unfinished
@@ -40,7 +49,7 @@ class Progress:
     judged: JudgedRows = field(default_factory=JudgedRows)
     record: Verdict | None = None
     open_verdicts: tuple[Verdict, ...] = ()
-    reported_rows: int = 0
+    reported: tuple[int, ...] = ()
     log_bytes: int = 0
     unfinished: str | None = None
 
@@ -63,46 +72,40 @@ class Progress:
         """Under the run and calibration of `fresh`. The sums are lost, but no damage and no row."""
         state = replace(fresh.state, sources=self.state.sources)
         if self.modes.shape == fresh.modes.shape:
-            relearnt = ~np.isclose(self.modes, fresh.modes).all(axis=1)
+            relearnt = np.any(~np.isclose(self.modes, fresh.modes), axis=1)
             state = replace(self.state.recalibrated(relearnt), pending=state.pending)
         if damage := self._after(list(self.open_verdicts))[0].damage:
             state = replace(state, test=replace(state.test, basis=damage))
         record = damage or Verdict(0, "undecided", NO_NEW_ROWS)
         return replace(fresh, state=state, judged=self.judged, record=record)
 
-    def add(self, pipeline: Pipeline, new: NewRows) -> tuple[Progress, list[Verdict]]:
-        """With the `new` rows; and the verdicts on the windows that they close."""
+    def add(self, pipeline: Pipeline, new: NewRows) -> Step:
+        """With the `new` rows. The verdicts are on the windows that they close."""
         state, closed = _continued(self.state, new), list[Verdict]()
-        reported = 0 if new.stretch.amends else self.reported_rows
         if state is None:
             state, closed = pipeline.step(self.state, pipeline.front_end.no_rows, last=True)
             state = pipeline.begin(state, new.source, new.stretch.start)
         state, verdicts = pipeline.step(state, new.rows(pipeline.front_end))
-        added = replace(
-            self,
-            state=state,
-            open_verdicts=(),
-            reported_rows=0 if closed or verdicts else reported,
-            unfinished=None,
-        )
-        return added._after(closed + verdicts)
+        progress, verdicts = self._after(closed + verdicts)
+        reported = self.reported[:-1] if new.stretch.amends else self.reported
+        given = _given(verdicts, reported)
+        left = reported[given:] if given == len(verdicts) else ()
+        progress = replace(progress, state=state, open_verdicts=(), reported=left, unfinished=None)
+        return Step(progress, verdicts, verdicts[given:])
 
-    def with_open_window(self, pipeline: Pipeline) -> Progress:
-        """With the verdicts on the open window, which do not count for the record yet."""
+    def with_open_windows(self, pipeline: Pipeline) -> Progress:
+        """With the verdicts on the open windows, which do not count for the record yet."""
         if self.open_verdicts:
             return self
         verdicts = pipeline.step(self.state, pipeline.front_end.no_rows, last=True)[1]
         return replace(self, open_verdicts=tuple(self._after(verdicts)[1]))
 
-    def report(self, pipeline: Pipeline) -> tuple[Progress, list[Verdict]]:
-        """With the open window counted for the record; and its verdicts."""
-        judged = self.with_open_window(pipeline)
+    def report(self, pipeline: Pipeline) -> Step:
+        """With the open windows counted for the record. The verdicts are on those."""
+        judged = self.with_open_windows(pipeline)
         progress, verdicts = judged._after(list(judged.open_verdicts))
-        return replace(progress, reported_rows=len(self.state.pending.rows)), verdicts
-
-    def unreported(self, verdicts: list[Verdict]) -> list[Verdict]:
-        """The next `verdicts`, less one that was given while its window was open."""
-        return verdicts[1:] if verdicts and verdicts[0].rows == self.reported_rows else verdicts
+        progress = replace(progress, reported=tuple(verdict.rows for verdict in verdicts))
+        return Step(progress, verdicts, verdicts[_given(verdicts, self.reported) :])
 
     def _after(self, verdicts: list[Verdict]) -> tuple[Progress, list[Verdict]]:
         """Damage that was reported from an open window stays, whatever the full window says."""
@@ -112,6 +115,12 @@ class Progress:
                 for each in verdicts
             ]
         return replace(self, record=verdicts[-1].record if verdicts else self.record), verdicts
+
+
+def _given(verdicts: list[Verdict], reported: tuple[int, ...]) -> int:
+    """How many of the first `verdicts` are on windows that have not grown since they were given."""
+    same = [verdict.rows == rows for verdict, rows in zip(verdicts, reported, strict=False)]
+    return [*same, False].index(False)
 
 
 def _continued(state: MonitorState, new: NewRows) -> MonitorState | None:

@@ -28,7 +28,12 @@ from ..study.schema import MAX_GAUGES, LoadTable, SingleGauge
 from .stored import value_hash
 
 # While unused they stay out of the hashes, so that an earlier calibration outlasts a rerun.
-_KEYS_SINCE_FORMAT_1 = {"channel": None, "scale": 1.0, "temperatures": [], "dates": None}
+_KEYS_SINCE_FORMAT_1: dict[str, object] = {
+    "channel": None,
+    "scale": 1.0,
+    "temperatures": [],
+    "dates": None,
+}
 
 
 def prepare(

@@ -32,7 +32,8 @@ def sealed_json(values: Mapping[str, Any], indent: int | None = None) -> str:
 def save_sealed(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write arrays that `load_arrays` can tell to be unchanged."""
     plain: dict[str, Any] = {**arrays, "format": FORMAT}
-    np.savez(path, **plain, **{_CHECKSUM: _arrays_hash(plain)})  # type: ignore[arg-type]
+    plain[_CHECKSUM] = _arrays_hash(plain)
+    np.savez(path, **plain)
 
 
 def load_json(path: Path, remedy: str, sealed: bool = True) -> dict[str, Any]:

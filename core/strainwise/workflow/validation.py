@@ -29,7 +29,7 @@ from .stored import value_hash
 from .stored_monitor import StoredMonitor
 from .training import VOTERS
 
-_HEALTHY_RECORDS = 4
+_HEALTHY_RECORDS = 4  # times the loads of one damage, since false alarms are rare
 _MOST_VALUES = 200_000_000  # readings of all specimens
 
 Damages = Sequence[tuple[Floats, float]]
