@@ -75,7 +75,7 @@ def test_it_places_and_sizes_a_hole(device):
     assert np.median(found["diameter"] / [v.diameter for v in verdicts]) == pytest.approx(1, 0.2)
 
 
-@pytest.mark.parametrize("factor", [0.0, 0.7, np.nan])
+@pytest.mark.parametrize("factor", [0.0, 0.7, 1e3, np.nan])
 @pytest.mark.parametrize("gauge", [0, 4])
 def test_the_c_detector_does_not_take_a_failing_gauge_for_damage(device, gauge, factor):
     rows = device.read("healthy", 200)

@@ -168,6 +168,7 @@ def _health(tables: Header, detector: Detector) -> None:
     _mirrored(tables, "STILL_SHARE", "MOST_STILL_SHARE", "CLEAR_SPAN")
     _mirrored(tables, "LEAST_CLIPPED", "CLIPPED_SHARE")
     tables.define(
+        IMPOSSIBLE=mirrored.BEYOND_ALL * np.abs(detector.baseline.modes).max(),
         NOISE_SPAN=span,
         CLEAR_CHANGE=TUNING.clear_change * noise,
         MODEL_DOUBT=TUNING.worst_model * (not detector.baseline.states),

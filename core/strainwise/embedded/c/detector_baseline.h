@@ -26,15 +26,16 @@ static void split_terms(const sw_window *w, int state, double *terms, double *re
     }
 }
 
-/* The first gauge that misses most of its readings, or -1. */
+/* The first gauge that mostly lacks a possible reading, or -1. */
 static int missing_gauge(const sw_window *w)
 {
     int present[SW_GAUGES] = {0}, filled = 0;
     for (int state = 0; state < w->count; state++) {
         int any = 0;
         for (int i = 0; i < SW_GAUGES; i++) {
-            present[i] += !isnan(w->readings[state][i]);
-            any |= !isnan(w->readings[state][i]);
+            int possible = fabs(w->readings[state][i]) < IMPOSSIBLE;
+            present[i] += possible;
+            any |= possible;
         }
         filled += any;
     }

@@ -128,9 +128,12 @@ static int take_row(sw_detector *detector, const double *row, double seconds, sw
 
 #define LATEST 5
 
-/* By how much a cell of the latest rows lies off the line between its neighbours in time. */
+/* By how much a cell of the latest rows lies off the line between its neighbours in time.
+ * It is NaN beside a pause. */
 static double bend(const sw_latest *latest, int row, int gauge)
 {
+    const double *times = latest->times + row;
+    if (fabs(times[0] - times[-1]) > PAUSE || fabs(times[1] - times[0]) > PAUSE) return NAN;
     return fabs(latest->rows[row][gauge] - (latest->rows[row - 1][gauge] + latest->rows[row + 1][gauge]) / 2);
 }
 
