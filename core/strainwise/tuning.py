@@ -30,6 +30,8 @@ class Tuning:
     """Working gauges that a verdict needs, and at least half of all. Two cannot name a third."""
     clear_change: float = 10.0
     """Times the noise: a change that a working gauge must show."""
+    spiky_share: float = 0.25
+    """Of a window's states, from which a gauge with spikes is named. A bad fibre has a twentieth."""
     zero_jump: float = 8.0
     """Deviations by which one gauge's zero must move to be named. Far beyond its drift."""
     explained_share: float = 0.9
@@ -86,12 +88,16 @@ class Tuning:
     differ by 8.5% on a stiffened panel."""
     hysteresis: float = 0.02
     """The same for each term that depends on the way the load came. Typical: 1 to 5%."""
-    extrapolation: float = 0.05
-    """The same for the response beyond the baseline's loads, which no baseline narrows."""
+    extrapolation: float = 0.1
+    """The same for the response beyond the baseline's loads, which no baseline narrows. It may
+    turn by as much as tangent and secant differ."""
     apparent_strain: float = 10.0
     """Microstrain per kelvin. Typical of a gauge compensated for another material."""
     stiffness_per_kelvin: float = 1e-3
     """Typical of a polymer matrix near room temperature."""
+    varied_term: float = 0.01
+    """By which terms, which reach about one, must vary apart from the loads to be learnt. Noise in
+    the loads moves them by less."""
     negligible_term: float = 0.25
     """Of its typical size: a kind of term that the baseline does not show, and proves to be no
     larger, is left out. Keeping it would cost a fifth of the information."""
@@ -165,15 +171,17 @@ class Tuning:
     """Of a failed or replaced gauge. Gauges fail at least as often as parts."""
     erratic_odds: float = 0.1
     """Of a gauge that jumps or crackles."""
-    load_odds: float = 0.01
-    """Of a force that the study lacks, while the load looks within the envelope. The study
-    says that there is none, and wrongly blaming the load hides damage."""
-    outside_load_odds: float = 100.0
-    """The same where the load leaves the envelope by far more than the part seems changed."""
+    load_odds: tuple[float, float, float] = (0.05, 1.0, 100.0)
+    """Of a force that the study lacks: while the load looks within the envelope, where it leaves it,
+    and where it does so by far more than the part seems changed. The first is low, since wrongly
+    blaming the load hides damage."""
     outside_dominance: float = 2.0
     """What "far more" is. A change of the part moves both about alike."""
     load_sizes: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3, 1.0)
     """Of such forces, relative to the envelope's."""
+    force_distortion: float = 0.1
+    """Of the envelope's readings, which such a force may move out of the loads' patterns. With more,
+    a crack through half of a plate would pass for a force at its mouth."""
     common_drift: float = 30.0
     """Microstrain by which all gauges may drift together in a hold. Typical of 5 K."""
     common_drift_odds: float = 0.3
@@ -186,6 +194,11 @@ class Tuning:
     """Before calibration, of a model that is further off than the study's tolerances."""
     signature_error: float = 0.03
     """Of a signature, against really meshed damage. Measured."""
+    beyond_sizes_error: float = 0.2
+    """The same for twice the study's greatest diameter, where it is scaled up by area. A choice."""
+    region_margin: float = 1.15
+    """On the radius of a 90% region, since a signature's errors have tails. Without it the regions
+    held 88% of the spoiler's holes."""
     left_over: float = 0.05
     """Of a damage's squared signal, which its fit may leave and still name its kind."""
     pooled_left_over: float = 0.3
@@ -208,6 +221,8 @@ class Tuning:
     """The squared deviations in a typical window up to which damage is faint: it goes unseen."""
     decisive_odds: float = 20.0
     """By which damage or a gauge must beat the other before a record says which it is."""
+    subtle_loss: float = 0.2
+    """Of a gauge's gain, up to which damage that its neighbours hardly feel might be the cause."""
     usable_share: float = 0.9
     """Of a block's windows in which a gauge must work to count in it."""
     recent_windows: int = 5

@@ -147,5 +147,5 @@ def test_the_load_is_tracked_through_dropped_points(study, specimen):
 
 
 def test_a_device_gets_no_pooled_monitor(study, tmp_path):
-    with pytest.raises(strainwise.InputError, match=f"2 to 64 gauges, not {POINTS}"):
+    with pytest.raises(strainwise.InputError, match=f"2 to 64 gauges.*{POINTS}"):
         strainwise.export(study.parent / "run", tmp_path)

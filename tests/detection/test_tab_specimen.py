@@ -3,15 +3,20 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 
 import strainwise
-from strainwise.monitoring import LikelihoodJudge, Monitor, Noise
+from strainwise.channels import Windows
+from strainwise.detection.pod import with_ideal_baseline
 from strainwise.report.verdicts import _History
-from strainwise.workflow.specimens import disturbed
-from strainwise.workflow.watching import StoredMonitor
+from strainwise.sampling import Noise, disturbed
+from strainwise.workflow.stored_monitor import StoredMonitor
+from strainwise.workflow.validation import calibrated_judge
+from verdict_tools import share
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +36,14 @@ def stored(tab, tab_run, tmp_path_factory):
     return StoredMonitor.open(folder)
 
 
+@cache
+def pipeline(stored):
+    return stored.start().pipeline
+
+
 def judge(stored, values, rate=1.0):
-    return list(stored.start().watch([(values, np.arange(len(values)) / rate)]))
-
-
-def share(verdicts, state):
-    return np.mean([verdict.state == state for verdict in verdicts])
+    monitor = strainwise.Monitor(pipeline(stored))
+    return list(monitor.watch([(values, np.arange(len(values)) / rate)]))
 
 
 def errors(pairs):
@@ -86,17 +93,17 @@ def test_before_calibration(tab_run, readings, truth):
 
 
 def test_single_readings_are_as_far_from_the_model_as_it_expects(stored, readings):
-    """A reading shows one direction of the slopes for each component but the first."""
-    detector = stored.detector
-    evidence = detector.gather(strainwise.monitoring.Windows.of(readings("healthy.csv"), 1))
-    assert detector.belief.whiten(evidence).misfit.mean() == pytest.approx(8, rel=0.1)
+    detector = pipeline(stored).judge
+    shown = detector.figures(detector.gather(Windows.of(readings("healthy.csv"), 1))).statistics
+    # The drift is most of their error, and the record holds few independent values of it.
+    assert shown.misfit.mean() == pytest.approx(shown.freedom.mean(), rel=0.2)
 
 
 def test_a_long_record_is_thinned_for_its_page_and_keeps_its_alarms():
     history = _History()
     for row in range(30_000):
         state = "damaged" if row == 12_345 else "healthy"
-        history.add(strainwise.Verdict(row, state, evidence=-2.0 - row % 7, threshold=0.0))
+        history.add(strainwise.Verdict(row, state, evidence=-2.0 - row % 7, threshold=0.0), row)
     rows, margins, states = history.table().T[:3]
     assert len(rows) <= 4001
     assert rows[states == 1].tolist() == [12_345]
@@ -175,17 +182,14 @@ def test_forces_outside_the_envelope_are_not_damage(stored, tab):
         np.flatnonzero(setup.model.coordinates[:, 1] > 20),
         setup.model.nodes_of(setup.submodel.parents),
     )
-    exact = replace(stored.uncalibrated, baseline=None)
-    detector = strainwise.monitoring.qualification.with_ideal_baseline(exact)
+    exact = stored.uncalibrated
+    ideal = replace(pipeline(stored), judge=with_ideal_baseline(exact))
     verdicts = []
     for node, axis in zip(rng.choice(outside, 150), rng.integers(3, size=150), strict=True):
         usual = exact.response.amplitudes[rng.integers(4000, size=20)] @ exact.response.modes.T
         other = rng.uniform(0.2, 1, (20, 1)) * per_force[node, axis] * (-150 if axis == 2 else 1500)
         values = disturbed(other + usual * rng.integers(2), Noise(2, 3), rng)
-        monitor = Monitor(
-            stored.gauges, exact.response.typical, stored.settings, LikelihoodJudge(detector)
-        )
-        verdicts += monitor.watch([(values, None)])
+        verdicts += strainwise.Monitor(ideal).watch([(values, None)])
     assert share(verdicts, "damaged") <= 0.05  # a few are, within the noise, a small hole's twin
 
 
@@ -219,6 +223,8 @@ def test_verdicts_do_not_depend_on_the_chunks(stored, readings, seed):
     ]
     for ours, theirs in zip(pieces, whole, strict=True):
         assert ours.pop("record")["state"] == theirs.pop("record")["state"]
+        assert ours.pop("residuals") == pytest.approx(theirs.pop("residuals"), abs=0.11)
+        assert len(ours.pop("findings")) == len(theirs.pop("findings"))
         assert ours.pop("faulty_gauges") == theirs.pop("faulty_gauges")
         assert ours == {
             key: pytest.approx(value, abs=1e-3, rel=1e-3)
@@ -313,11 +319,7 @@ def test_a_baseline_narrows_only_what_it_saw(stored, readings):
         Noise(2, 3),
         np.random.default_rng(0),
     )
-    detector = replace(stored.uncalibrated, baseline=strainwise.monitoring.Windows.of(ramp, 20))
-    monitor = Monitor(
-        stored.gauges, detector.response.typical, stored.settings, LikelihoodJudge(detector)
-    )
-    verdicts = list(monitor.watch([(readings("healthy.csv")[:4000], None)]))
+    verdicts = calibrated_judge(stored, ramp)(readings("healthy.csv")[:4000])
     assert share(verdicts, "damaged") <= 0.025
     assert verdicts[-1].record.state == "healthy"
 
@@ -337,3 +339,42 @@ def test_measured_drift_raises_no_alarms(stored, readings, shared):
         verdicts = judge(stored, values + drift, 5)
         assert share(verdicts, "damaged") <= 0.025
         assert share(verdicts, "healthy") >= 0.95
+
+
+def test_two_holes_are_not_blamed_on_the_load(stored):
+    exact, rng = stored.uncalibrated, np.random.default_rng(0)
+    library, modes, verdicts = exact.library, pipeline(stored).judge.baseline.modes, []
+    while len(verdicts) < 100:
+        places = rng.choice(library.sites[library.clearance > 12], 2)
+        if np.linalg.norm(places[0] - places[1]) > 50:
+            changed = modes + library.at(places, np.full(2, 12.0)).sum(axis=0)
+            values = rng.choice(exact.response.amplitudes, 20) @ changed.T
+            verdicts += judge(stored, disturbed(values, Noise(2, 3), rng))
+    assert share(verdicts, "damaged") >= 0.97
+
+
+def test_a_sine_of_one_load_raises_no_record(stored, readings):
+    heights = 0.55 - 0.45 * np.cos(2 * np.pi * 2 * np.arange(300 * 50)[:, None] / 50)
+    states = [
+        judge(stored, disturbed(heights * load, Noise(2, 3), np.random.default_rng(seed)), 50)[-1]
+        for seed, load in enumerate(readings("exact-healthy.csv")[:40])
+    ]
+    assert [verdict.record.state for verdict in states] == ["healthy"] * 40
+
+
+@pytest.mark.parametrize("gauge", range(9))
+def test_a_small_loss_of_gain_is_named_and_is_no_damage(stored, readings, gauge):
+    values = readings("healthy.csv")[:2000]
+    values[:, gauge] *= 0.95
+    record = judge(stored, values)[-1].record
+    assert (record.state, record.faulty_gauges) == ("healthy", (stored.gauges[gauge],))
+
+
+def test_small_holes_survive_being_cut_into_files(stored, readings, truth):
+    found = {True: [], False: []}
+    for name, cut in product(truth["small_holes"], found):
+        monitor = strainwise.Monitor(pipeline(stored))
+        for part in np.split(readings(name), 10 if cut else 1):
+            *_, last = monitor.watch([(part, None)])
+        found[cut].append(last.record.state)
+    assert found[True] == found[False]

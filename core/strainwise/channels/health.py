@@ -7,6 +7,7 @@ from ..arrays import Bools, Floats, Ints, groups, length
 from ..tuning import TUNING
 from .states import Windows
 
+_BEYOND_ALL = 50.0  # times the largest usual reading: a channel in a wrong unit
 _RANGE = 6.0  # standard deviations, that a window's noise spans at most
 _MODEL_ERROR = 0.03  # allowed for where one gauge is predicted from the others
 
@@ -22,13 +23,13 @@ def predictor(modes: Floats, noise: float) -> Floats:
 
 
 def silent_channels(windows: Windows, modes: Floats, noise: float, doubts: Floats) -> Bools:
-    """(windows, channels): those that miss most readings, or stand still while the others say that
+    """(windows, channels): those that mostly lack a possible reading, or stand still while the others say that
     they must not.
 
     What they say of a channel may be off by its share in `doubts` of the usual channel's range.
     """
     readings, starts = windows.states.readings, windows.bounds[:-1]
-    absent = np.isnan(readings)
+    absent = ~(np.abs(readings) < _BEYOND_ALL * np.abs(modes).max())
     filled = np.add.reduceat(~absent.all(axis=1), starts, dtype=int)[:, None]
     silent = 2 * np.add.reduceat(~absent, starts, dtype=int) <= filled
     for which in alike(silent):

@@ -14,7 +14,6 @@ from ..tuning import TUNING
 from .front_end import Rows
 from .states import States, Windows, state_means, travel
 
-_AROUND = 2  # rows on either side, by which a spike is told
 _SOON = 12  # rows within which the ends of all possible states are found at once
 
 
@@ -22,11 +21,13 @@ _SOON = 12  # rows within which the ends of all possible states are found at onc
 class Pending:
     """The `rows` of an unfinished window, which begin at `first_row` of their file.
 
-    `before` holds the channels of the rows just ahead of them, and `path` what `travel` remembers.
+    `raw` and `before` hold the channels of the two rows ahead of them, with and without spikes, and
+    `path` what `travel` remembers.
     """
 
     rows: Rows
     first_row: int
+    raw: Floats
     before: Floats
     path: Floats
 
@@ -34,9 +35,8 @@ class Pending:
     def start(cls, like: Rows, first_row: int = 0) -> Pending:
         """Nothing yet, for rows with the columns of `like`."""
         channels = like.channels.shape[1]
-        return cls(
-            like[:0], first_row, np.full((2 + _AROUND, channels), np.nan), np.zeros((3, channels))
-        )
+        none = np.full((2, channels), np.nan)
+        return cls(like[:0], first_row, none, none, np.zeros((3, channels)))
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,16 @@ class Windower:
         With `last`, the unfinished window is closed as well.
         """
         rows = Rows.join([pending.rows, new])
-        raw = np.concatenate([pending.before, rows.channels])
-        ready = len(rows) if last else max(len(rows) - _AROUND, 0)  # a spike shows two rows later
-        values = self._without_spikes(raw)[_AROUND : len(pending.before) + ready]
-        channels, steps = values[2:], np.diff(values, axis=0)
-        own = slice(self.gauges)
-        starts, bounds = self._cut(channels[:, own], steps[:, own], rows.times[:ready], last)
+        pauses = np.flatnonzero(np.abs(np.diff(rows.times)) > TUNING.pause * self.duration) + 1
+        # A spike shows two rows later, but none is sought beside a pause.
+        ready = len(rows) if last else max(len(rows) - 2, pauses.max(initial=-1) + 1)
+        raw = np.concatenate([pending.raw, rows.channels])
+        channels = self._without_spikes(raw, pauses + 2)[2 : 2 + ready]
+        values = np.concatenate([pending.before, channels])
+        steps, own = np.diff(values, axis=0), slice(self.gauges)
+        starts, bounds = self._cut(
+            channels[:, own], steps[:, own], rows.times[:ready], pauses, last
+        )
         starts, end = starts[:-1], int(starts[-1])
         used, counts = rows[:end], np.diff(starts, append=end)
         readings = state_means(channels[:end], starts)
@@ -97,18 +101,22 @@ class Windower:
             rates=state_means(rates, starts),
             smoothness=np.add.reduceat(dot(steps[:-1], steps[:-1]) - dot(bends, bends), starts),
         )
+        paused = np.arange(end - 2, end) < pauses[pauses <= end].max(initial=-2)
+        ahead = np.where(paused[:, None], np.nan, raw[end : end + 2])
         left = Pending(
-            rows[end:], pending.first_row + end, raw[end : end + len(pending.before)].copy(), path
+            rows[end:], pending.first_row + end, ahead, values[end : end + 2].copy(), path
         )
         return left, Windows(states, bounds), used
 
-    def _without_spikes(self, values: Floats) -> Floats:
+    def _without_spikes(self, values: Floats, pauses: Ints) -> Floats:
         """NaN for a cell that leaves its course for one row, while the other channels keep theirs.
 
-        It would cut a hold or a ramp into states of its own.
+        It would cut a hold or a ramp into states of its own. The rows `pauses` follow a pause.
         """
         limit = TUNING.spike * self.noise * np.sqrt(1.5)
         bends = np.abs(values[1:-1] - (values[2:] + values[:-2]) / 2)
+        beside = np.concatenate([pauses - 2, pauses - 1])
+        bends[beside[beside < len(bends)]] = np.nan
         far = bends > limit
         rows = np.flatnonzero(far[1:-1].sum(axis=1) <= max(values.shape[1] // 4, 1)) + 1
         rows = rows[far[rows].any(axis=1)]
@@ -117,9 +125,10 @@ class Windower:
         cleaned[rows + 1] = np.where(lone, np.nan, values[rows + 1])
         return cleaned
 
-    def _cut(self, values: Floats, steps: Floats, clock: Floats, last: bool) -> tuple[Ints, Ints]:
+    def _cut(
+        self, values: Floats, steps: Floats, clock: Floats, pauses: Ints, last: bool
+    ) -> tuple[Ints, Ints]:
         """The first row of each state of the complete windows then their end, and their bounds."""
-        pauses = np.flatnonzero(np.abs(np.diff(clock)) > TUNING.pause * self.duration) + 1
         pauses = np.append(pauses, len(values))
         jumps = np.append(self._jumps(steps), len(values))
         following = self._following(values, _size(steps[1:]), jumps).tolist()

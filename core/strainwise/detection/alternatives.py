@@ -19,6 +19,7 @@ from .search import log_mean_exp
 from .statistic import EquivalentReadings, WindowStatistics
 
 _PATTERN_ERROR = 0.1  # of a force's pattern, since only some nodes are tried
+_BEYOND_CHANCE = 0.5  # above the edge of noise's singular values; 1% of windows pass that
 _INDEPENDENT_FORCE = 0.1  # the odds of one that is not in step with the load
 
 
@@ -62,6 +63,20 @@ class Alternatives:
         sizes = np.array(TUNING.moved_zeros)
         return float(log_mean_exp(scaled_odds(self._through_zeros(statistics), statistics, sizes)))
 
+    def disturbance(self, statistics: WindowStatistics, readings: EquivalentReadings) -> float:
+        """For one that does not follow the load, in the pattern that stands out of the scatter."""
+        freedom, scales = readings.freedom[0], np.sqrt(readings.variances[0])
+        sizes, patterns = np.linalg.eigh(readings.scatter[0] / np.outer(scales, scales))
+        if (
+            not freedom
+            or sizes[-1] <= (np.sqrt(freedom) + np.sqrt(len(sizes)) + _BEYOND_CHANCE) ** 2
+        ):
+            return -np.inf
+        moved = statistics.by_reading[0] @ (scales * patterns[:, -1]) * statistics.present[0]
+        # A lesser load takes up a disturbance that moves it, so it may hold all of the window's.
+        moved[:, 1:-1] *= np.sqrt(freedom)
+        return float(scaled_odds(moved, statistics, np.sqrt(sizes[-1:] / freedom - 1))[0])
+
     @cached_property
     def _forces(self) -> Floats:
         """(forces, residuals): for one force as large as the envelope's loads, on the real part."""
@@ -75,16 +90,21 @@ class Alternatives:
         patterns = patterns + patterns @ ((built - model) @ np.linalg.pinv(model)).T
         return patterns @ self.basis.to_residuals[:, :gauges].T
 
-    def other_force(self, statistics: WindowStatistics, readings: EquivalentReadings) -> float:
-        """For a healthy part under one more force, in step with the load or as it fits best."""
+    def other_force(
+        self, statistics: WindowStatistics, readings: EquivalentReadings, outside: bool
+    ) -> float:
+        """For a healthy part under one more force, in step with the load or as it fits best.
+
+        Unless the load lies `outside` the envelope, the force cannot be a gross one.
+        """
         if not len(self._forces):
             return -np.inf
         main = readings.loads[0, :, 0]
         fitting = length(main) * unit(np.linalg.svd(readings.residuals[0])[0][:, 0])
-        in_step, free = (self._force(statistics, course) for course in (main, fitting))
+        in_step, free = (self._force(statistics, course, outside) for course in (main, fitting))
         return float(np.logaddexp(in_step, free + np.log(_INDEPENDENT_FORCE)))
 
-    def _force(self, statistics: WindowStatistics, course: Floats) -> float:
+    def _force(self, statistics: WindowStatistics, course: Floats, outside: bool) -> float:
         """For a force whose size in the equivalent readings follows the `course`."""
         left, weights, axes = np.linalg.svd(course @ statistics.by_reading[0], full_matrices=False)
         shown, sizes = statistics.residual[0] @ left, np.array(TUNING.load_sizes)[:, None, None]
@@ -98,6 +118,8 @@ class Alternatives:
         explained = (moved[0] @ shown) ** 2 / (dot(moved[0], moved[0]) + 1e-300)
         allowed = chdtri(max(statistics.freedom[0], 1), TUNING.misfit_rate)
         fits = statistics.misfit[0] - explained < allowed + _PATTERN_ERROR**2 * explained
+        distortion = sizes[..., 0] * length(self._forces) / length(self.basis.sizes)
+        fits = fits & (outside | (distortion <= TUNING.force_distortion))
         return float(log_mean_exp(np.where(fits, odds / 2, -1e300).ravel()))
 
 

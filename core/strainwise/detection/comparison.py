@@ -177,7 +177,7 @@ class Comparison:
         mistakes = list(self._mistakes())
         misfits = [
             self._statistics(np.array([each.mixing for each in mistakes[at : at + 16]]))
-            .widened(self._off)
+            .widened(self._off / 10)  # with the mistake undone, the model is far nearer
             .misfit
             for at in range(0, len(mistakes), 16)
         ]

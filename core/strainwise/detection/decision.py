@@ -84,7 +84,10 @@ def explain(detector: Detector, figures: Figures, outside: float = 0.0) -> Expla
     """Explain one entry. Its load lies so far `outside` the envelope, in units of the noise."""
     statistics, alternatives, evidence = figures.statistics, detector.alternatives, figures.evidence
     located = detector.locator.find(statistics, float(evidence.coherence[0] / evidence.windows[0]))
-    far = outside > TUNING.outside_dominance * length(peak_residuals(detector, figures))[0]
+    change = length(peak_residuals(detector, figures))[0]
+    load_odds = TUNING.load_odds[
+        int(outside > 0) + int(outside > TUNING.outside_dominance * change)
+    ]
     shares = np.array(TUNING.unlisted_sizes)
     of_model = (shares <= TUNING.worst_model) & (detector.baseline.states == 0)
     changes = scaled_odds(alternatives.any_change(statistics), statistics, shares)
@@ -92,21 +95,26 @@ def explain(detector: Detector, figures: Figures, outside: float = 0.0) -> Expla
         Cause.DAMAGE: located.log_odds,
         Cause.UNLISTED: _mean(changes[~of_model]) + np.log(TUNING.unlisted_odds),
         Cause.MODEL: _mean(changes[of_model]) + np.log(TUNING.model_odds),
-        Cause.FORCE: alternatives.other_force(statistics, figures.readings)
-        + np.log(TUNING.outside_load_odds if far else TUNING.load_odds),
+        Cause.FORCE: alternatives.other_force(statistics, figures.readings, outside > 0)
+        + np.log(load_odds),
         Cause.COMMON_DRIFT: alternatives.common_drift(statistics)
         + np.log(TUNING.common_drift_odds),
         Cause.MOVED_ZEROS: alternatives.moved_zeros(statistics) + np.log(TUNING.moved_zeros_odds),
     }
+    if not _follows_load(figures):
+        odds[Cause.SCATTER] = alternatives.disturbance(statistics, figures.readings)
     if not statistics.present[0, -1]:  # the zeros have no part in this evidence
         del odds[Cause.COMMON_DRIFT], odds[Cause.MOVED_ZEROS]
     cause = max(odds, key=odds.__getitem__)
     best = odds[cause]
     if cause in (Cause.DAMAGE, Cause.UNLISTED) and _only_scatter(detector, figures):
-        cause = Cause.FORCE if outside else Cause.SCATTER
+        cause = Cause.SCATTER
+    if cause is Cause.SCATTER and outside:
+        cause = Cause.FORCE
     limit = figures.misfit_limit[0] + TUNING.left_over * statistics.misfit[0]
-    if cause is Cause.DAMAGE and located.misfit > limit:
-        cause = max(Cause.UNLISTED, Cause.MODEL, key=odds.__getitem__)
+    fits = located.misfit < limit and odds[Cause.DAMAGE] > best - np.log(TUNING.mistake_odds)
+    if cause in (Cause.DAMAGE, Cause.UNLISTED):
+        cause = Cause.DAMAGE if fits else max(Cause.UNLISTED, Cause.MODEL, key=odds.__getitem__)
     return Explanation(cause, float(best), located, odds)
 
 
@@ -119,10 +127,16 @@ def _only_scatter(detector: Detector, figures: Figures) -> bool:
     readings, pooled = figures.readings, detector.response.positions.shape[1] > 1
     share = TUNING.pooled_left_over if pooled else TUNING.left_over
     main = readings.residuals[0, 0]
-    if readings.excess_scatter[0] <= share * dot(main, main / readings.variances[0]):
-        return False
-    scatter = main @ readings.scatter[0] @ main / (dot(main, main) * readings.freedom[0])
-    return bool(dot(main, main) < TUNING.slope_over_scatter * scatter)
+    excess = readings.excess_scatter[0] > share * dot(main, main / readings.variances[0])
+    return bool(excess) and not _follows_load(figures)
+
+
+def _follows_load(figures: Figures) -> bool:
+    """Whether the slope on the main load stands far above the scatter of the same pattern."""
+    readings = figures.readings
+    main = readings.residuals[0, 0]
+    scatter = main @ readings.scatter[0] @ main
+    return bool(dot(main, main) ** 2 * readings.freedom[0] > TUNING.slope_over_scatter * scatter)
 
 
 def explained(
@@ -141,7 +155,7 @@ def explained(
         probabilities = explanation.located.probabilities.astype(np.float32)
         return verdict.damaged(_listed(detector, explanation.located), probabilities)
     if explanation.cause is Cause.UNLISTED:
-        return verdict.damaged(_unknown(detector, departures, moved))
+        return verdict.damaged(_unknown(detector, explanation.located, departures, moved))
     return verdict.undecided(_REASONS[explanation.cause])
 
 
@@ -157,7 +171,7 @@ def _listed(detector: Detector, located: Located) -> Finding:
     )
 
 
-def _unknown(detector: Detector, departures: Floats, moved: Floats) -> Finding:
+def _unknown(detector: Detector, located: Located, departures: Floats, moved: Floats) -> Finding:
     """It lies among the gauges that `moved`, or nearer to them than to the next ones."""
     positions = detector.response.positions.mean(axis=1)
     weights = departures[moved] ** 2 / np.sum(departures[moved] ** 2)
@@ -167,7 +181,11 @@ def _unknown(detector: Detector, departures: Floats, moved: Floats) -> Finding:
     spread = 2 * np.sqrt(weights @ distances[moved] ** 2)
     radius = max(spread, np.delete(distances, moved).min(initial=distances.max()))
     gauges = tuple(detector.response.names[channel] for channel in moved)
-    return Finding(UNKNOWN, {UNKNOWN: 1.0}, tuple(centre.tolist()), float(radius), gauges=gauges)
+    beyond = bool(located.diameter > detector.library.diameters[-1])
+    place = tuple(centre.tolist())
+    return Finding(
+        UNKNOWN, {UNKNOWN: 1.0}, place, float(radius), beyond_sizes=beyond, gauges=gauges
+    )
 
 
 def peak_residuals(detector: Detector, figures: Figures) -> Floats:

@@ -160,6 +160,15 @@ class Detector:
         )
         return silent_channels(windows, self.baseline.modes, self.settings.noise.noise, doubts)
 
+    def mended(self, window: Windows) -> Windows:
+        """One window without the spikes and gaps of the working channels."""
+        table, filled = window.table()
+        mended = self.mender.mend(table, filled)
+        states = replace(table, readings=mended.readings)[
+            mended.used if mended.used.any() else filled
+        ]
+        return Windows(states, np.array([0, len(states)]))
+
     def gather(self, windows: Windows, kept: Bools | None = None) -> Evidence:
         """The evidence of each window. Channels that are left out but `kept` stay in it."""
         return gather(self.mender, windows, self.settings.noise, kept)

@@ -16,6 +16,7 @@ from .inverse_cholesky import inverse_cholesky
 from .spikes import Mender
 
 _MOST_AVERAGED = 20  # rows whose noise averages out in a mean; real noise wanders
+_ALONE = 0.99  # of a step's squared pattern; in few residuals, chance reaches less
 _ZERO_MOVEMENTS = 2  # that are fitted in one window: a creep and a step
 
 
@@ -46,6 +47,8 @@ class Evidence:
         (n, channels): the windows in which a channel did not work, and has its predicted readings.
     spikes, peak_spikes
         The states with a spike, and those among the windows' highest loads.
+    spiky
+        (n, channels): the spikes of each channel.
     """
 
     products: Floats
@@ -60,6 +63,7 @@ class Evidence:
     left_out: Floats
     spikes: Floats
     peak_spikes: Floats
+    spiky: Floats
     windows: Floats
     states: Floats
 
@@ -121,6 +125,7 @@ def gather(mender: Mender, windows: Windows, noise: Noise, kept: Bools | None = 
     levels = loads**2 @ basis.weak_growth
     leverage = ((loads - centre[:, None]) ** 2 @ basis.weak_growth + 1e-9) * used
     top = np.arange(len(windows)), squares.argmax(axis=1)
+    spiked = mended.spiked.any(axis=2) & filled
     sense = np.where(loads[top][:, 0] < 0, -1.0, 1.0)
     return Evidence(
         products=changes.swapaxes(1, 2) @ changes,
@@ -133,8 +138,9 @@ def gather(mender: Mender, windows: Windows, noise: Noise, kept: Bools | None = 
         level=dot(levels, leverage) / leverage.sum(axis=1),
         coherence=np.where(varies, _coherence(basis, loads, centre, used), 1),
         left_out=np.tile(left_out * 1.0, (len(windows), 1)),
-        spikes=np.sum(mended.spiked & filled, axis=1, dtype=float),
-        peak_spikes=_spiked_at_peak(loads**2 @ shares * filled, mended.spiked, squares[top]),
+        spikes=np.sum(spiked, axis=1, dtype=float),
+        spiky=np.sum(mended.spiked & used[..., None], axis=1, dtype=float),
+        peak_spikes=_spiked_at_peak(loads**2 @ shares * filled, spiked, squares[top]),
         windows=np.ones(len(windows)),
         states=states.astype(float),
     )
@@ -192,11 +198,16 @@ def _remove_zero_movements(
     shapes = np.broadcast_to(whitening, (len(used), *whitening.shape[1:]))[active] @ shapes
     shapes = _across(shapes[..., 1:], unit(shapes[..., 0])[..., None])
     left, excess, beside = left[active], excess[active], _across(shapes, main[active])
+    single = unit(basis.to_residuals.T / np.sqrt(1 + basis.weak_loads))
     for _ in range(_ZERO_MOVEMENTS):
         lengths = np.sum(beside**2, axis=1) + 1e-6 * np.sum(shapes**2, axis=1) + 1e-12
-        gains = np.sum((beside.swapaxes(1, 2) @ left) ** 2, axis=2) / lengths
+        patterns = beside.swapaxes(1, 2) @ left
+        gains = dot(patterns, patterns) / lengths
         best = np.arange(len(active)), slice(None), gains.argmax(axis=1)
         found = gains.max(axis=1) > np.maximum(limit, excess / 2)
+        # One gauge that jumps by itself is left in, to be named.
+        alone = np.max((unit(patterns[best[0], best[2]]) @ single.T) ** 2, axis=1)
+        found &= (alone < _ALONE) | (residuals < 3)
         shape, rest = (unit(each[best] * found[:, None])[..., None] for each in (shapes, beside))
         changes[active], shapes = _across(changes[active], shape), _across(shapes, shape)
         left, beside = _across(left, rest), _across(beside, rest)

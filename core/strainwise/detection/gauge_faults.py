@@ -16,8 +16,9 @@ from .basis import PrincipalBasis
 from .search import log_mean_exp
 from .statistic import EquivalentReadings, WindowStatistics
 
-# A gauge that peels or gets wet loses gain, down to none; one that is wired wrongly turns round.
-_GAIN_CHANGES = np.array([-2, *-np.geomspace(1, 0.02, 12)])
+# A gauge that peels or gets wet loses gain, down to none; one that is wired wrongly turns round;
+# one whose amplifier is set wrongly may gain a little.
+_GAIN_CHANGES = np.array([-2, *-np.geomspace(1, 0.02, 12), *np.geomspace(0.05, 0.25, 5)])
 _TRIED = 3  # gauges or rosettes, of those that explain most
 
 
@@ -70,31 +71,41 @@ class GaugeFaults:
     def weigh(self, statistics: WindowStatistics, channels: Ints) -> GaugeFault:
         """The fault of these `channels`, for one entry of evidence."""
         moved = np.hstack(list(self._moved(statistics, channels)))
-        sizes = self.as_built.settings.noise.noise * np.array(TUNING.erratic_sizes)
-        erratic = log_mean_exp(scaled_odds(moved, statistics, sizes)) + np.log(TUNING.erratic_odds)
-        errors = statistics.sensitivity[0] @ self._errors(channels)
-        replaced = log_mean_exp(scaled_odds(errors, statistics, np.array(TUNING.replaced_gauge)))
-        gains = self._lost_gain(statistics, channels, errors)
+        errors = self._errors(statistics, channels, self.as_built.per_gauge)
+        replaced = _mean_odds(errors, statistics, TUNING.replaced_gauge)
+        gains = self._changed_gain(statistics, channels, errors)
         if not self.as_built.is_gauge[channels[0]]:
-            # A load cell that is a little off looks like a part that has softened: that is an alarm.
+            # A load cell that is a little off looks like a softer part, which is an alarm.
             replaced, gains[_GAIN_CHANGES > -0.5] = -np.inf, -1e300
         lasting = np.logaddexp(replaced, log_mean_exp(gains)) - np.log(2)
+        noise = self.as_built.settings.noise.noise
+        erratic = _mean_odds(noise * moved, statistics, TUNING.erratic_sizes)
+        # A change that follows the load, but not as a gauge's would, is the part's.
+        beneath = self._errors(statistics, channels, self.as_built.per_share)
+        part = _mean_odds(beneath, statistics, TUNING.unlisted_sizes)
+        varied = bool(statistics.present[0, :-1].any())
+        if len(channels) > 1 or (varied and part > erratic):
+            erratic = -np.inf
+        if part > lasting + np.log(TUNING.mistake_odds):
+            lasting = -np.inf
+        erratic += np.log(TUNING.erratic_odds)
         return GaugeFault(
             channels=channels,
             log_odds=float(np.logaddexp(lasting, erratic) - np.log(len(self._suspects))),
-            lasting=bool(lasting > erratic and statistics.present[0, :-1].any()),
+            lasting=bool(lasting > erratic) and varied,
             gain_change=float(_GAIN_CHANGES[gains.argmax()] * (log_mean_exp(gains) > replaced)),
             misfit=float(statistics.misfit[0] - _explained(moved, statistics.residual[0])),
         )
 
-    def _errors(self, channels: Ints) -> Floats:
-        """(slopes, errors): those of gauges that are glued anew within the tolerances."""
-        variances, axes = np.linalg.eigh(self.as_built.per_gauge[channels])
+    def _errors(self, statistics: WindowStatistics, channels: Ints, blocks: Floats) -> Floats:
+        """(values, errors): how the residual moves with independent errors of the `channels`, which
+        have the covariances `blocks` (all channels, loads, loads)."""
+        variances, axes = np.linalg.eigh(blocks[channels])
         roots = self.basis.to_regressors @ (axes * np.sqrt(np.maximum(variances, 0))[:, None])
         errors = np.einsum("cke,ic->kice", roots, self.basis.to_residuals[:, channels])
-        return errors.reshape(np.prod(self.basis.shape), -1)
+        return statistics.sensitivity[0] @ errors.reshape(np.prod(self.basis.shape), -1)
 
-    def _lost_gain(self, statistics: WindowStatistics, channels: Ints, errors: Floats) -> Floats:
+    def _changed_gain(self, statistics: WindowStatistics, channels: Ints, errors: Floats) -> Floats:
         """The log Bayes factor for each of the changes of gain, which differs a little by leg."""
         modes = self.basis.baseline.modes
         legs = np.eye(len(modes))[channels, :, None] * modes
@@ -139,6 +150,10 @@ class GaugeFaults:
         explained = np.sum(excess @ patterns * patterns, 0) / (np.sum(patterns**2, 0) + 1e-300)
         alone = explained.max() > TUNING.explained_share * np.trace(excess)
         return int(explained.argmax()) if alone and len(scales) > 1 else -1
+
+
+def _mean_odds(moved: Floats, statistics: WindowStatistics, sizes: tuple[float, ...]) -> float:
+    return float(log_mean_exp(scaled_odds(moved, statistics, np.array(sizes))))
 
 
 def _explained(moved: Floats, residual: Floats) -> float:

@@ -99,6 +99,10 @@ class _Fit:
             # The readings cannot tell a larger response from a larger load, so its size stays.
             moved = start + change - _coefficients(current)
             change -= basis.load_readings @ basis.to_loads @ moved
+            before, after = _coefficients(current)[:, :loads], (start + change)[:, :loads]
+            sizes = np.sum(before * before, axis=0) / np.sum(before * after, axis=0)
+            faint = slice(basis.shape[0], loads)  # these have sunk into a larger noise
+            change[:, faint] += (after * (sizes - 1))[:, faint]
         return replace(
             current,
             modes=self.prior.modes + change[:, :loads] @ current.loads.T,

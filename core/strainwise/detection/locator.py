@@ -130,28 +130,32 @@ class Locator:
         return KDTree(places).query(self.library.sites, [*range(1, min(len(places), 3) + 1)])[1].T
 
     def _shortlist(
-        self, statistics: WindowStatistics, coherence: float
+        self, statistics: WindowStatistics, unseen: Floats
     ) -> tuple[Ints, WindowStatistics]:
         """The hypotheses near the best scouts, and the evidence widened for the very best."""
         chosen, scouts = self._scouts
-        widened = self._widened(statistics, coherence, chosen, scouts.fit(statistics))
+        widened = self._widened(statistics, unseen, chosen, scouts.fit(statistics))
         weights = scouts.fit(widened).log_weights
         best = np.partition(weights, -min(_LEAST_SCOUTS, len(weights)))[-_LEAST_SCOUTS:][0]
         near = (weights >= min(best, weights.max() - _SCOUT_MARGIN))[self._scouted].any(axis=0)
         return np.flatnonzero(near[self._hypotheses[1]]), widened
 
     def _widened(
-        self, statistics: WindowStatistics, coherence: float, among: Ints, fit: _Fit
+        self, statistics: WindowStatistics, unseen: Floats, among: Ints, fit: _Fit
     ) -> WindowStatistics:
         best = int(fit.log_weights.argmax())
-        return statistics.widened(self._signature_error(among[best], fit.factors[best], coherence))
+        return statistics.widened(self._signature_error(among[best], fit.factors[best], unseen))
 
     def find(self, evidence: WindowStatistics, coherence: float) -> Located:
         """The damage that best explains one sum of evidence, whose loads have this `coherence`."""
-        listed, statistics = self._shortlist(evidence, coherence)
+        # Of loads that the gauges do not see, a share stays in the slopes, and a share by chance.
+        loads = evidence.loads[0]
+        chance = np.linalg.inv(loads.T @ loads + np.eye(loads.shape[1]))
+        unseen = coherence * np.diag(self.basis.weak_growth) + (1 - coherence) * chance
+        listed, statistics = self._shortlist(evidence, unseen)
         sample = listed[:: 1 + len(listed) // _SAMPLE]
         # The error depends on the damage, and the damage on the error.
-        statistics = self._widened(evidence, coherence, sample, self._all[sample].fit(statistics))
+        statistics = self._widened(evidence, unseen, sample, self._all[sample].fit(statistics))
         fit = self._all[listed].fit(statistics)
         sizes, sites = (indices[listed] for indices in self._hypotheses)
         top = fit.log_weights.max()
@@ -178,15 +182,17 @@ class Locator:
     def _model_variance(self) -> float:
         return TUNING.signature_error**2 + self.basis.baseline.model_error**2
 
-    def _signature_error(self, hypothesis: int, factor: float, coherence: float) -> Floats:
+    def _signature_error(self, hypothesis: int, factor: float, unseen: Floats) -> Floats:
         """The covariance that the slopes gain from not knowing this signature exactly.
 
         A gauge's factor, angle and position change what it sees of a damage, the more the nearer
-        it is. So do the strains at the damage that the gauges cannot tell from the load.
+        it is. So do the strains at the damage that the gauges cannot tell from the load, whose
+        share in the slopes has the covariance `unseen` (loads, loads).
         """
         size, site = (indices[hypothesis] for indices in self._hypotheses)
         signature = factor * self.library.signatures[size, site]
-        diameter, given = self.library.diameters[size], self.tolerances
+        diameter, given = self.library.diameters[size] * max(factor, 1) ** 0.5, self.tolerances
+        beyond = max(diameter / self.library.diameters[-1] - 1, 0)
         nearest = length(self.response.positions - self.library.sites[site]).min(axis=1)
         distance = np.maximum(nearest, diameter)
         position = given.position**2 + self.library.areas[site] / 12  # the sites have a pitch
@@ -195,6 +201,7 @@ class Locator:
         # The field falls with the square of the distance, and turns twice around the damage.
         share = (
             self._model_variance
+            + (TUNING.beyond_sizes_error * beyond) ** 2
             + given.gauge_factor**2
             + np.radians(2 * given.angle) ** 2
             + (2**2 + 2**2 + 1) * position / distance**2
@@ -206,10 +213,9 @@ class Locator:
         strengths = (along * distance[:, None] ** 2) ** 2
         variances = np.maximum(strengths.sum(axis=1), strengths.sum(axis=1).mean()) / distance**4
         weights = strengths.sum(axis=0) / max(strengths.sum(), 1e-300)
-        coherent = np.where(np.arange(len(weights)), 1 / len(weights), 1) * coherence
         seen = self.basis.to_residuals[:, : len(signature)]
         own = np.kron(np.diag(weights), seen * (share * variances) @ seen.T)
-        return own + np.kron(np.diag(coherent), seen @ hidden @ seen.T)
+        return own + np.kron(unseen, seen @ hidden @ seen.T)
 
     def _region(self, drawn: Ints) -> tuple[Floats, float]:
         """The middle of equally likely sites, and the radius that holds `CONFIDENCE` of them."""
@@ -226,4 +232,4 @@ class Locator:
         normal = self.library.normals[nearest]
         centre = centre - normal * (normal @ (centre - self.library.sites[nearest]))
         radius = np.sort(length(sites - centre))[int(CONFIDENCE * len(sites))]
-        return centre, float(np.hypot(radius, 0.6 * pitch))
+        return centre, float(np.hypot(TUNING.region_margin * radius, 0.6 * pitch))

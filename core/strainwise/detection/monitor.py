@@ -182,10 +182,16 @@ class Pipeline:
         return list(map(self._names, channels)) if channels.any() else [()] * len(channels)
 
     def _with_points(self, verdict: Verdict, rows: Rows) -> Verdict:
-        """It also names the pooled gauges that were replaced in most of its `rows`."""
+        """It and its record also name the pooled gauges that were replaced in most of its `rows`."""
         faulty = self.front_end.mostly_replaced(rows).union(verdict.faulty_gauges)
         names = self.front_end.gauges + self.front_end.loads
-        return verdict.but(faulty_gauges=tuple(name for name in names if name in faulty))
+        record = verdict.record
+        assert record
+        ever = faulty.union(record.faulty_gauges)
+        return verdict.but(
+            faulty_gauges=tuple(name for name in names if name in faulty),
+            record=record.but(faulty_gauges=tuple(name for name in names if name in ever)),
+        )
 
 
 def _place(sources: tuple[Source, ...], start: Floats) -> Place:

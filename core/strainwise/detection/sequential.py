@@ -247,7 +247,7 @@ class SequentialTest:
         self, state: SequentialState, fault: GaugeFault, look: _Look, count: int, blocks: Blocks
     ) -> SequentialState:
         """Remember a gauge, unless another changed at the same time: then the part did."""
-        subtle = fault.gain_change > -TUNING.worst_gauge
+        subtle = fault.gain_change > -TUNING.subtle_loss
         doubts = {key: value for key, value in state.doubts.items() if key == _NEIGHBOURS}
         if subtle and state.subtle.any():
             onset = self._onset(state, blocks)

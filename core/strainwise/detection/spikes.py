@@ -29,7 +29,7 @@ class Mended:
     used
         (windows, states): false for a state that is empty, or wrong in many channels.
     spiked
-        (windows, states): the states in which a spike was found.
+        (windows, states, channels): where a spike was found.
     """
 
     readings: Floats
@@ -70,7 +70,7 @@ class Mender:
         departures = self._departures(readings, table)
         scaled = (departures - _mean(departures, used)) * self._scales * used[..., None]
         doubtful = unknown.any(axis=(1, 2)) | (np.abs(scaled).max(axis=(1, 2)) > TUNING.spike - 1)
-        spiked = np.zeros_like(used)
+        spiked = np.zeros_like(unknown)
         if len(which := np.flatnonzero(doubtful & used.any(axis=1))):
             readings[which], used[which], spiked[which] = self._robustly(
                 readings[which], table[which], unknown[which], used[which]
@@ -126,7 +126,7 @@ class Mender:
                 break
         left = np.zeros_like(used)
         left[active] = wrong[moving].any(axis=2)
-        return readings, used & ~left, spikes.any(axis=2)
+        return readings, used & ~left, spikes
 
     def _shift(self, readings: Floats, cells: Bools, misses: Floats) -> None:
         """Move the `cells` of `readings`, in place, so that their `misses` vanish."""

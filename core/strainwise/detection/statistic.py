@@ -80,7 +80,9 @@ def equivalent_readings(
     # Noise moves the load components too, and tells nothing about their slopes.
     rows[..., :loads] *= np.maximum(1 - evidence.changes[:, None] / sizes, 0)[..., None]
     if with_terms and len(basis.baseline.terms):
-        more = _principal_rows(scatter, others)[0]
+        quiet = _principal_rows(scatter, slice(loads))[0]
+        least = TUNING.varied_term**2 * evidence.changes[:, None]
+        more = _principal_rows(scatter - quiet.swapaxes(1, 2) @ quiet, others, least)[0]
         rows, scatter = np.hstack([rows, more]), scatter - more.swapaxes(1, 2) @ more
     mean = evidence.mean / evidence.windows[:, None] @ components.T
     rows = np.hstack([rows, mean[:, None]]) / scales

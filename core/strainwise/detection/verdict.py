@@ -41,6 +41,7 @@ class Finding:
         The diameter, with a 90% interval. None for an unknown kind.
     beyond_sizes
         Whether it is larger than the study's greatest diameter, so that its size is extrapolated.
+        For an unknown kind: whether it would have to be, were it of the study's kind.
     gauges
         For an unknown kind, those that moved.
     """

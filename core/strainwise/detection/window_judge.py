@@ -117,8 +117,11 @@ def _judge(detector: Detector, windows: Windows, kept: Bools) -> JudgedWindows:
 
 
 def _erratic(detector: Detector, figures: Figures, scatters: Bools) -> Ints:
-    """For each window, the one channel whose zero has jumped or that scatters, or -1."""
+    """For each window, the one channel whose zero has jumped, or that spikes or scatters, or -1."""
     blamed = detector.gauge_faults.moved_zero(figures.readings)
+    spiky, states = figures.evidence.spiky, figures.evidence.states
+    many = spiky.max(axis=1) > TUNING.spiky_share * np.maximum(states, detector.settings.window)
+    blamed[many] = spiky[many].argmax(axis=1)
     for index in np.flatnonzero(scatters & (blamed < 0)).tolist():
         blamed[index] = detector.gauge_faults.scattering(figures.readings[index : index + 1])
     return blamed
@@ -155,7 +158,7 @@ def _alarmed(
     if fault:
         rest = detector.without(fault.channels)
         # The baseline's terms, too, must come from the other gauges.
-        evidence = rest.gather(window, kept | mask_of(fault.channels, len(kept)))
+        evidence = rest.gather(detector.mended(window), kept | mask_of(fault.channels, len(kept)))
         others = rest.figures(evidence)
         if _alarms(others, rest.thresholds(others))[0]:
             quiet = replace(quiet, evidence=evidence)
