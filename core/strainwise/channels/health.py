@@ -4,11 +4,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints, groups, length
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .states import Windows
 
-_BEYOND_ALL = 50.0  # times the largest usual reading: a channel in a wrong unit
-_RANGE = 6.0  # standard deviations, that a window's noise spans at most
 _MODEL_ERROR = 0.03  # allowed for where one gauge is predicted from the others
 
 
@@ -29,7 +27,7 @@ def silent_channels(windows: Windows, modes: Floats, noise: float, doubts: Float
     What they say of a channel may be off by its share in `doubts` of the usual channel's range.
     """
     readings, starts = windows.states.readings, windows.bounds[:-1]
-    absent = ~(np.abs(readings) < _BEYOND_ALL * np.abs(modes).max())
+    absent = ~(np.abs(readings) < details.BEYOND_ALL * np.abs(modes).max())
     filled = np.add.reduceat(~absent.all(axis=1), starts, dtype=int)[:, None]
     silent = 2 * np.add.reduceat(~absent, starts, dtype=int) <= filled
     for which in alike(silent):
@@ -49,15 +47,20 @@ def _still(
     span, low, high = _span(readings, starts)
     wanted = _span(expected, starts)[0]
     unsure = doubts * np.nan_to_num(span).mean(axis=1, keepdims=True)
-    unsure += _RANGE * noise * length(predict.T)
-    still = (wanted - unsure > 3 * clearly) & (
-        span < np.clip(0.02 * wanted, _RANGE * noise, 0.2 * wanted)
+    unsure += details.NOISE_SPAN * noise * length(predict.T)
+    still = (wanted - unsure > details.CLEAR_SPAN * clearly) & (
+        span
+        < np.clip(
+            details.STILL_SHARE * wanted,
+            details.NOISE_SPAN * noise,
+            details.MOST_STILL_SHARE * wanted,
+        )
     )
     for limit in (low, high):  # clipped: the same value to the last digit under different loads
         there = (readings == limit[owner]) & (windows.states.spread[:, present] == 0)
-        if (repeated := np.add.reduceat(there, starts, dtype=int) >= 3).any():
+        if (repeated := np.add.reduceat(there, starts, dtype=int) >= details.LEAST_CLIPPED).any():
             moved = _span(np.where(there, expected, np.nan), starts)[0]
-            still |= repeated & (moved - unsure > clearly + 0.05 * wanted)
+            still |= repeated & (moved - unsure > clearly + details.CLIPPED_SHARE * wanted)
     return still
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, dot
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .front_end import Rows
 from .states import States, Windows, state_means, travel
 
@@ -113,14 +113,16 @@ class Windower:
 
         It would cut a hold or a ramp into states of its own. The rows `pauses` follow a pause.
         """
-        limit = TUNING.spike * self.noise * np.sqrt(1.5)
+        limit = TUNING.spike * self.noise * details.BEND_NOISE
         bends = np.abs(values[1:-1] - (values[2:] + values[:-2]) / 2)
         beside = np.concatenate([pauses - 2, pauses - 1])
         bends[beside[beside < len(bends)]] = np.nan
         far = bends > limit
-        rows = np.flatnonzero(far[1:-1].sum(axis=1) <= max(values.shape[1] // 4, 1)) + 1
+        rows = np.flatnonzero(far[1:-1].sum(axis=1) <= self.gauges // details.GAUGES_PER_BEND) + 1
         rows = rows[far[rows].any(axis=1)]
-        lone = far[rows] & (bends[rows] > 1.5 * np.fmax(bends[rows - 1], bends[rows + 1]))
+        lone = far[rows] & (
+            bends[rows] > details.LONE_BEND * np.fmax(bends[rows - 1], bends[rows + 1])
+        )
         cleaned = values.copy()
         cleaned[rows + 1] = np.where(lone, np.nan, values[rows + 1])
         return cleaned
@@ -156,7 +158,7 @@ class Windower:
     def _jumps(self, steps: Floats) -> Ints:
         """The rows that continue neither the level nor the slope of the rows before them."""
         step, bend = _size(steps[1:]), _size(np.diff(steps, axis=0))
-        on_course = bend <= np.sqrt(3) * self.jump + 0.2 * step
+        on_course = bend <= details.BEND_JUMPS * self.jump + details.BEND_SHARE * step
         on_course[on_course] = ~np.isnan(steps[:-1][on_course]).all(axis=1)
         return np.flatnonzero((step > self.jump) & ~on_course)
 

@@ -29,7 +29,9 @@ class Bounds:
         """From samples (samples, modes) of the envelope."""
         baseline, to_loads = basis.baseline, basis.to_loads
         loads = amplitudes @ (to_loads @ baseline.modes).T
-        doubt = np.einsum("cada->cd", baseline.covariance)
+        doubt = np.einsum("cada->cda", baseline.covariance)[..., : baseline.loads.shape[1]].sum(
+            axis=2
+        )
         errors, noise = (
             np.sqrt(np.diag(to_loads @ covariance @ to_loads.T))
             for covariance in (doubt, baseline.noise + baseline.zero)

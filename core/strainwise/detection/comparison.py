@@ -22,6 +22,7 @@ from .statistic import WindowStatistics, equivalent_readings
 from .terms import Terms
 
 _SUSPECTS = 10
+_ALONG = 1.5  # the strain at a place over what a gauge along it reads, at most
 _SHORTLIST = 6
 _UNITS = {1e3: "mm/m", 1e4: "percent", 1e6: "m/m", 1e-3: "nm/m"}
 _FACTORS = (
@@ -195,10 +196,11 @@ class Comparison:
         names, gauges = self.as_built.response.names, len(self.as_built.response.positions)
         identity, suspects = np.eye(len(names)), sorted(self.suspects[:_SUSPECTS])
 
-        sizes = length(self.as_built.response.modes)
-        shares = np.minimum(
-            2 * sizes / self.as_built.response.typical, 1
-        )  # a faint gauge's is less
+        # A gauge that reads little of the strain at its place may be off by much of its reading.
+        main = self._basis.amplitudes @ max(self._as_given.loads[0], key=np.linalg.norm)
+        strains = length(self.as_built.strains * main) + 1e-300
+        shares = np.minimum(_ALONG * np.abs(self.as_built.response.modes @ main) / strains, 1)
+        shares[gauges:] = 1
 
         def scaled(factor: float, *channels: int) -> Floats:
             return np.diag(np.where(np.isin(np.arange(len(names)), channels), factor, 1.0))

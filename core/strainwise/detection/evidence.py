@@ -10,14 +10,10 @@ from scipy.special import chdtri
 from ..arrays import Bools, Floats, Ints, dot, unit
 from ..channels import States, Windows
 from ..sampling import Noise
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .basis import PrincipalBasis
 from .inverse_cholesky import inverse_cholesky
 from .spikes import Mender
-
-_MOST_AVERAGED = 20  # rows whose noise averages out in a mean; real noise wanders
-_ALONE = 0.99  # of a step's squared pattern; in few residuals, chance reaches less
-_ZERO_MOVEMENTS = 2  # that are fitted in one window: a creep and a step
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +170,7 @@ def _time_whitening(
     weights /= weights.sum(axis=1, keepdims=True)
     # Noise beyond the stated one is not white, and averages out only from state to state.
     white = np.allclose(np.diag(basis.baseline.noise), noise.noise**2)
-    rows = np.minimum(np.sum(table.counts * used if white else used, axis=1), _MOST_AVERAGED)
+    rows = np.minimum(np.sum(table.counts * used if white else used, axis=1), details.MOST_AVERAGED)
     return whitening, 1 / rows + dot(weights, (lag @ weights[..., None])[..., 0])
 
 
@@ -185,12 +181,15 @@ def _remove_zero_movements(
     of what the main load does not. Returns how many were taken out of each window."""
     loads, residuals = basis.shape
     components = changes @ basis.components[: loads + residuals].T
-    removed, limit = np.zeros(len(changes)), chdtri(residuals, TUNING.zero_movement_rate / 20)
+    removed, limit = (
+        np.zeros(len(changes)),
+        chdtri(residuals, TUNING.zero_movement_rate / details.MOVEMENT_SHAPES),
+    )
     main = unit(components[..., 0])[..., None]
     left = components[..., loads:] / np.sqrt(1 + basis.weak_loads)
     left -= main * (main.swapaxes(1, 2) @ left)
     excess = np.sum(left**2, axis=(1, 2)) - residuals * (freedom - 1)
-    active = np.flatnonzero((excess > limit / 2) & (freedom > loads + _ZERO_MOVEMENTS))
+    active = np.flatnonzero((excess > limit / 2) & (freedom > loads + details.ZERO_MOVEMENTS))
     if not len(active):
         return removed
     order = np.arange(used.shape[1])
@@ -199,7 +198,7 @@ def _remove_zero_movements(
     shapes = _across(shapes[..., 1:], unit(shapes[..., 0])[..., None])
     left, excess, beside = left[active], excess[active], _across(shapes, main[active])
     single = unit(basis.to_residuals.T / np.sqrt(1 + basis.weak_loads))
-    for _ in range(_ZERO_MOVEMENTS):
+    for _ in range(details.ZERO_MOVEMENTS):
         lengths = np.sum(beside**2, axis=1) + 1e-6 * np.sum(shapes**2, axis=1) + 1e-12
         patterns = beside.swapaxes(1, 2) @ left
         gains = dot(patterns, patterns) / lengths
@@ -207,7 +206,7 @@ def _remove_zero_movements(
         found = gains.max(axis=1) > np.maximum(limit, excess / 2)
         # One gauge that jumps by itself is left in, to be named.
         alone = np.max((unit(patterns[best[0], best[2]]) @ single.T) ** 2, axis=1)
-        found &= (alone < _ALONE) | (residuals < 3)
+        found &= (alone < details.ALONE) | (residuals < details.LEAST_ALONE_RESIDUALS)
         shape, rest = (unit(each[best] * found[:, None])[..., None] for each in (shapes, beside))
         changes[active], shapes = _across(changes[active], shape), _across(shapes, shape)
         left, beside = _across(left, rest), _across(beside, rest)
@@ -227,12 +226,12 @@ def _coherence(basis: PrincipalBasis, loads: Floats, centre: Floats, used: Bools
     The shapes are taken from zero and from the window's mean, since a zero may have moved. The
     square keeps what is nearly sure, and removes what unlike loads reach by chance.
     """
-    clear = np.minimum(basis.sizes / (3 * TUNING.strong_load), 1) * used[..., None]
+    clear = np.minimum(basis.sizes / (details.CLEAR_LOAD * TUNING.strong_load), 1) * used[..., None]
     chances = []
     for shapes in (loads * clear, (loads - centre[:, None]) * clear):
         weights, directions = dot(shapes, shapes), unit(shapes)
         alike = directions @ directions.swapaxes(1, 2)
-        for _ in range(3):
+        for _ in range(details.ALIKE_POWER.bit_length() - 1):
             alike *= alike
         own = dot(weights, weights)
         pairs = dot(weights, (alike @ weights[..., None])[..., 0]) - own

@@ -146,7 +146,10 @@ def learn(as_built: AsBuilt, windows: Windows, model_error: float) -> Baseline:
     known = replace(baseline, covariance=usual, states=len(states))
     daily = shifted + _daily(as_built, baseline, _daily_gain(*fit.evidence(known)))
     noisier = _slope_noise(*fit.evidence(replace(known, covariance=daily)))
-    if noisier > 1:
+    as_stated = np.array_equal(baseline.zero, model.zero) and set(baseline.terms.kinds) <= {
+        "extrapolation"
+    }
+    if (noisier := noisier * (1 if as_stated else TUNING.real_rig_margin)) > 1:
         baseline = fit.improved(replace(baseline, noise=noisier * baseline.noise))
     return replace(baseline, covariance=baseline.covariance + daily, states=len(states))
 

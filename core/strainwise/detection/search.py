@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from ..arrays import Bools, Floats, Ints
 from ..damage import Library
 from ..threads import mapped
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .basis import PrincipalBasis
 from .inverse_cholesky import inverse_cholesky
 from .statistic import WindowStatistics
@@ -178,8 +178,10 @@ def _borderline(energy: Floats, rate: float) -> Floats:
 
     Where none is, it would fall without bound, and raise alarms at long odds against damage.
     """
-    sample = energy[:, ::3]
-    level = log_mean_exp(np.float32(0.9 * deviations(rate)) * np.sqrt(sample) - sample / 2)
+    sample = energy[:, :: details.BORDERLINE_STEP]
+    level = log_mean_exp(
+        np.float32(details.BORDERLINE_SHARE * deviations(rate)) * np.sqrt(sample) - sample / 2
+    )
     return np.maximum(level, TUNING.plain_level)
 
 

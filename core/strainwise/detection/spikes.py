@@ -9,13 +9,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, groups
 from ..channels import States
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .basis import PrincipalBasis
-
-_ROUNDS = 12
-_MEDIAN_TO_DEVIATION = 1.4826
-_BRIEF = 3  # rows: among far longer states, one this short is a spike and no load
-_FAR_LONGER = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +57,8 @@ class Mender:
         unknown = absent & working
         used = filled & (2 * unknown.sum(axis=2) < working.sum())
         few = used.sum(axis=1, keepdims=True) < TUNING.least_spike_states
-        lasting = table.counts.max(axis=1, keepdims=True) > _FAR_LONGER * _BRIEF
-        used &= ~(few & lasting & (table.counts <= _BRIEF))
+        lasting = table.counts.max(axis=1, keepdims=True) > details.FAR_LONGER * details.BRIEF_ROWS
+        used &= ~(few & lasting & (table.counts <= details.BRIEF_ROWS))
         unknown &= used[..., None]
         readings = np.where(absent, 0, table.readings)
         self._shift(readings, unknown, readings @ self._precision)
@@ -105,24 +100,26 @@ class Mender:
         sizes = np.abs(departures - _median(departures, used)) * self._scales
         weights = _weights(_scores(sizes, used), used)
         enough = used.sum(axis=1) >= TUNING.least_spike_states
-        most = max(2, self.basis.working.sum() // 4)
+        most = max(details.LEAST_SPIKES, self.basis.working.sum() // details.GAUGES_PER_SPIKE)
         active = np.arange(len(readings))
-        for turn in range(_ROUNDS):
-            own, kept = readings[active], used[active]
+        for turn in range(details.MENDING_ROUNDS):
+            own, kept, seeking = readings[active], used[active], turn >= details.FITTING_ROUNDS
             departures = self._departures(own, table[active])
             misses = departures - _line(own @ self.basis.to_loads[0], departures, weights[active])
             sizes = np.abs(misses) * self._scales * kept[..., None]
             scores = _scores(sizes, kept)
             replaced = unknown[active] | spikes[active]
             weights[active] = _weights(scores, kept)
-            wrong = (scores > TUNING.spike) & ~replaced & enough[active, None, None] & (turn > 0)
+            wrong = (scores > TUNING.spike) & ~replaced & enough[active, None, None] & seeking
             wrong &= sizes == np.max(sizes * wrong, axis=2, keepdims=True)
             spikes[active] |= wrong
             self._shift(own, replaced | wrong, misses)
             readings[active] = own
             used[active] &= spikes[active].sum(axis=2) <= most
-            moving = wrong.any(axis=(1, 2)) | (np.max(sizes * replaced, axis=(1, 2)) > 0.5)
-            if turn and not len(active := active[moving]):
+            moving = wrong.any(axis=(1, 2)) | (
+                np.max(sizes * replaced, axis=(1, 2)) > details.SETTLED
+            )
+            if seeking and not len(active := active[moving]):
                 break
         left = np.zeros_like(used)
         left[active] = wrong[moving].any(axis=2)
@@ -141,7 +138,7 @@ class Mender:
 
 def _scores(sizes: Floats, used: Bools) -> Floats:
     """The `sizes` (windows, states, channels) in units of each channel's usual one, or the noise."""
-    return sizes / np.maximum(_MEDIAN_TO_DEVIATION * _median(sizes, used), 1)
+    return sizes / np.maximum(details.MEDIAN_TO_DEVIATION * _median(sizes, used), 1)
 
 
 def _weights(scores: Floats, used: Bools) -> Floats:

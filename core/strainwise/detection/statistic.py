@@ -9,12 +9,10 @@ import numpy as np
 from scipy.special import chdtri
 
 from ..arrays import Bools, Floats, Ints, dot
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 from .basis import PrincipalBasis
 from .evidence import Evidence
 from .inverse_cholesky import inverse_cholesky
-
-_NONE = 1e-6  # of one reading's noise variance: a direction in which nothing has varied
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +58,7 @@ class EquivalentReadings:
     def excess_scatter(self) -> Floats:
         """(n,): the squared scatter beyond what noise within its margin could give."""
         count = self.freedom * self.variances.shape[1]
-        limit = TUNING.noise_margin**2 * chdtri(np.maximum(count, 1), 1e-2)
+        limit = TUNING.noise_margin**2 * chdtri(np.maximum(count, 1), details.SCATTER_RATE)
         return _scatter(self.scatter, self.variances) * (count > 0) - limit
 
 
@@ -128,7 +126,7 @@ def _principal_rows(
     """
     sizes, axes = np.linalg.eigh(products[:, columns, columns])
     sizes, axes = sizes[:, ::-1], axes[..., ::-1]
-    varied = sizes > least + _NONE + 1e-12 * sizes[:, :1]
+    varied = sizes > least + details.UNVARIED + 1e-12 * sizes[:, :1]
     sizes = np.where(varied, sizes, np.inf)
     return axes.swapaxes(1, 2) @ products[:, columns] / np.sqrt(sizes)[..., None], sizes
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..tuning import TUNING
+from ..tuning import TUNING, details
 
 _MOST_DIRECTIONS = 3  # of load, whose products are terms
-_SHARP = 50.0  # a direction of loading counts fully from a fiftieth of the highest load
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +101,7 @@ class Terms:
         parts = [
             load[..., rows] * load[..., columns],
             main * main * main,
-            np.clip(_SHARP * first, -1, 1),
+            np.clip(details.SHARP * first, -1, 1),
             moved,
             first * np.abs(first),
             np.minimum(main - self.limits[0], 0),

@@ -10,8 +10,7 @@ from ..detection import Detector, Pipeline
 from ..detection.search import deviations
 from ..errors import InputError
 from ..gauges.pooling import MOST_UNPOOLED
-from ..tuning import TUNING
-from . import mirrored
+from ..tuning import TUNING, details
 from .causes import Cause, Causes, Fault, Kind
 from .detector_vectors import add_vectors
 from .device import AREAS, COARSE_ERROR, COARSE_LEFT_OVER, PLAIN_MISFIT, TIE, Device
@@ -113,17 +112,17 @@ def _tuned(tables: Header, *names: str) -> None:
     tables.define(**{name.upper(): getattr(TUNING, name) for name in names})
 
 
-def _mirrored(tables: Header, *names: str) -> None:
-    tables.define(**{name: getattr(mirrored, name) for name in names})
+def _details(tables: Header, *names: str) -> None:
+    tables.define(**{name: getattr(details, name) for name in names})
 
 
 def _windows(tables: Header, windower: Windower) -> None:
-    most_bends = max(windower.gauges // mirrored.GAUGES_PER_BEND, 1)
-    _mirrored(tables, "BEND_SHARE", "LONE_BEND")
+    most_bends = windower.gauges // details.GAUGES_PER_BEND
+    _details(tables, "BEND_SHARE", "LONE_BEND")
     tables.define(
         JUMP=windower.jump,
-        BEND_JUMP=mirrored.BEND_JUMPS * windower.jump,
-        SPIKE_BEND=TUNING.spike * windower.noise * mirrored.BEND_NOISE,
+        BEND_JUMP=details.BEND_JUMPS * windower.jump,
+        SPIKE_BEND=TUNING.spike * windower.noise * details.BEND_NOISE,
         MOST_BENDS=most_bends,
         NEW_LOAD_BENDS=max(windower.gauges - most_bends, _LEAST_NEW_LOAD_BENDS),
         STRIDE=windower.stride,
@@ -143,7 +142,7 @@ def _to_directions(detector: Detector) -> Floats:
 def _baseline(tables: Header, detector: Detector) -> None:
     baseline, basis, bounds = detector.baseline, detector.basis, detector.bounds
     _tuned(tables, "envelope_deviations")
-    _mirrored(tables, "SHARP")
+    _details(tables, "SHARP")
     tables.define(BASELINE_LOADS=baseline.loads.shape[1])
     tables.tables("int8_t", kept_terms=np.flatnonzero(baseline.terms.kept))
     tables.tables(
@@ -164,11 +163,11 @@ def _baseline(tables: Header, detector: Detector) -> None:
 
 def _health(tables: Header, detector: Detector) -> None:
     noise = detector.settings.noise.noise
-    predict, span = predictor(detector.baseline.modes, noise).T, mirrored.NOISE_SPAN * noise
-    _mirrored(tables, "STILL_SHARE", "MOST_STILL_SHARE", "CLEAR_SPAN")
-    _mirrored(tables, "LEAST_CLIPPED", "CLIPPED_SHARE")
+    predict, span = predictor(detector.baseline.modes, noise).T, details.NOISE_SPAN * noise
+    _details(tables, "STILL_SHARE", "MOST_STILL_SHARE", "CLEAR_SPAN")
+    _details(tables, "LEAST_CLIPPED", "CLIPPED_SHARE")
     tables.define(
-        IMPOSSIBLE=mirrored.BEYOND_ALL * np.abs(detector.baseline.modes).max(),
+        IMPOSSIBLE=details.BEYOND_ALL * np.abs(detector.baseline.modes).max(),
         NOISE_SPAN=span,
         CLEAR_CHANGE=TUNING.clear_change * noise,
         MODEL_DOUBT=TUNING.worst_model * (not detector.baseline.states),
@@ -179,11 +178,11 @@ def _health(tables: Header, detector: Detector) -> None:
 def _spikes(tables: Header, detector: Detector) -> None:
     modes = detector.baseline.modes
     _tuned(tables, "spike", "spiky_share", "least_spike_states", "hold")
-    _mirrored(tables, "MENDING_ROUNDS", "FITTING_ROUNDS", "MEDIAN_TO_DEVIATION", "SETTLED")
+    _details(tables, "MENDING_ROUNDS", "FITTING_ROUNDS", "MEDIAN_TO_DEVIATION", "SETTLED")
     tables.define(
-        BRIEF_ROWS=mirrored.BRIEF_ROWS,
-        LASTING_ROWS=mirrored.FAR_LONGER * mirrored.BRIEF_ROWS,
-        MOST_SPIKES=max(mirrored.LEAST_SPIKES, len(modes) // mirrored.GAUGES_PER_SPIKE),
+        BRIEF_ROWS=details.BRIEF_ROWS,
+        LASTING_ROWS=details.FAR_LONGER * details.BRIEF_ROWS,
+        MOST_SPIKES=max(details.LEAST_SPIKES, len(modes) // details.GAUGES_PER_SPIKE),
     )
     tables.tables("double", precision=np.linalg.inv(modes @ modes.T + detector.baseline.noise))
 
@@ -191,15 +190,15 @@ def _spikes(tables: Header, detector: Detector) -> None:
 def _evidence(tables: Header, device: Device) -> None:
     basis, noise = device.detector.basis, device.detector.settings.noise
     _tuned(tables, "drift_rows", "least_sampled_rows", "least_coherence")
-    _mirrored(tables, "MOST_AVERAGED", "ZERO_MOVEMENTS", "ALIKE_POWER")
-    _mirrored(tables, "ALONE", "LEAST_ALONE_RESIDUALS")
+    _details(tables, "MOST_AVERAGED", "ZERO_MOVEMENTS", "ALIKE_POWER")
+    _details(tables, "ALONE", "LEAST_ALONE_RESIDUALS")
     tables.define(
         DRIFT_VARIANCE=(noise.drift / noise.noise) ** 2,
         WHITE_NOISE=int(np.allclose(np.diag(basis.baseline.noise), noise.noise**2)),
         DRIFT_TIME=noise.drift_time or 0.0,
-        MOVEMENT_LIMIT=chdtri(basis.shape[1], TUNING.zero_movement_rate / mirrored.MOVEMENT_SHAPES),
+        MOVEMENT_LIMIT=chdtri(basis.shape[1], TUNING.zero_movement_rate / details.MOVEMENT_SHAPES),
     )
-    clear = np.minimum(basis.sizes / (mirrored.CLEAR_LOAD * TUNING.strong_load), 1)
+    clear = np.minimum(basis.sizes / (details.CLEAR_LOAD * TUNING.strong_load), 1)
     tables.tables("double", lag_scales=device.lag_scales, clear_loads=clear)
 
 
@@ -209,7 +208,7 @@ def _statistic(tables: Header, detector: Detector) -> None:
     slopes[1:] *= TUNING.change_of_other_loads
     covariance = basis.covariance.swapaxes(2, 3).reshape(len(basis.covariance) * residuals, -1)
     _tuned(tables, "loud_load", "varied_load", "zero_jump", "explained_share")
-    _mirrored(tables, "UNVARIED")
+    _details(tables, "UNVARIED")
     tables.define(
         NOISE_WORTH=TUNING.stated_noise_worth, OFFSET_LIMIT=chdtri(residuals, TUNING.offset_rate)
     )
@@ -227,12 +226,12 @@ def _search(tables: Header, device: Device) -> None:
     counts, steps = device.slopes
     origin, step, places = device.site_grid
     _tuned(tables, "plain_level")
-    _mirrored(tables, "BORDERLINE_STEP")
+    _details(tables, "BORDERLINE_STEP")
     tables.define(
         HYPOTHESES=len(search.sizes),
         PROBE_SIZE=int(search.sizes[search.probes[0]]),
         SITE_STEP=step,
-        BORDERLINE=float(np.float32(mirrored.BORDERLINE_SHARE * deviations(rate))),
+        BORDERLINE=float(np.float32(details.BORDERLINE_SHARE * deviations(rate))),
         DETECTABLE=search.detectable(np.ones(1), rate)[0],
         TIE=TIE,
         LEAST_AREA=AREAS[0],
@@ -290,6 +289,6 @@ def _verdicts(tables: Header, detector: Detector) -> None:
     )
     tables.tables(
         "double",
-        scatter_limits=TUNING.noise_margin**2 * chdtri(scatters, mirrored.SCATTER_RATE),
+        scatter_limits=TUNING.noise_margin**2 * chdtri(scatters, details.SCATTER_RATE),
         misfit_limits=chdtri(values, TUNING.misfit_rate),
     )

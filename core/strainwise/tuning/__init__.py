@@ -2,7 +2,8 @@
 
 Equation numbers are those of ``docs/detector.md``. A value is *derived* where it follows from a
 false-alarm rate, *typical* where it is a size seen on real rigs, and a *choice* otherwise. The
-user's own settings, such as the noise and the false-alarm rate, are in the study instead.
+user's own settings, such as the noise and the false-alarm rate, are in the study instead. The
+lesser constants of the formulas are in `details`.
 """
 
 from dataclasses import dataclass
@@ -112,6 +113,9 @@ class Tuning:
     """Of the baseline's usual load, at which the gauges may be zeroed again. A choice."""
     noisier_rate: float = 0.05
     """Of baselines with just the stated noise, in which a larger one is measured and used."""
+    real_rig_margin: float = 1.1
+    """On the noise's variance, once a baseline shows that the rig is not as the study states. What
+    is learnt is never quite right. Without it a simulated panel had 4% false alarms."""
     larger_zero: float = 1.5
     """Times the stated drift, from which the measured one replaces it; and the factor by which a
     later day's may exceed that. A baseline holds only a few independent values of it."""
