@@ -101,7 +101,7 @@ def test_tutorial_ends_in_its_verdicts(tutorial):
     ):
         assert re.sub(r"[\d.]", "", line) == re.sub(r"[\d.]", "", shown)
         assert numbers(line) == pytest.approx(numbers(shown), abs=3)
-    _, *centre, diameter, _, _ = numbers(damaged)
+    _, *centre, diameter, _, _ = numbers(damaged.partition("; since")[0])
     assert centre == pytest.approx([120, 50, 2], abs=3)
     assert diameter == pytest.approx(8, rel=0.1)
 

@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from .base import Direction, File, Lower, NonNegative, Point, Positive, Range, Table
 from .cluster import ClusterTable
@@ -132,6 +140,11 @@ class LoadTable(Table):
     range: Range | None = None
     channel: Annotated[str, Field(min_length=1)] | None = None
     scale: float = 1.0
+
+    @model_serializer(mode="wrap")
+    def _scale_with_channel(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A scale means nothing without a channel, so it is not shown."""
+        return {key: own for key, own in dump(self).items() if self.channel or key != "scale"}
 
     @model_validator(mode="after")
     def _measured(self) -> Self:
