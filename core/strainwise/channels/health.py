@@ -21,8 +21,8 @@ def predictor(modes: Floats, noise: float) -> Floats:
 
 
 def silent_channels(windows: Windows, modes: Floats, noise: float, doubts: Floats) -> Bools:
-    """(windows, channels): those that mostly lack a possible reading, or stand still while the others say that
-    they must not.
+    """(windows, channels): those that mostly lack a possible reading, or stand still while the
+    others say that they must not.
 
     What they say of a channel may be off by its share in `doubts` of the usual channel's range.
     """

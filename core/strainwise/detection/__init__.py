@@ -1,4 +1,4 @@
-"""Judge readings: is the part damaged, where, and how badly. ``docs/detector.md`` has the method."""
+"""Judge readings: is the part damaged, where, and how badly. See ``docs/detector.md``."""
 
 from .baseline import Baseline
 from .detector import Detector

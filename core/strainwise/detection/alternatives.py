@@ -133,7 +133,7 @@ def scaled_odds(moved: Floats, statistics: WindowStatistics, sizes: Floats) -> F
 def scaled_fits(
     moved: Floats, statistics: WindowStatistics, sizes: Floats
 ) -> tuple[Floats, Floats]:
-    """The two parts of `scaled_odds`: by how much the misfit falls, and the log determinant grows."""
+    """The two parts of `scaled_odds`: the fall of the misfit, and the log determinant."""
     information, axes = np.linalg.eigh(moved.T @ moved)
     pulls = statistics.residual[0] @ moved @ axes
     widening = 1 + np.outer(sizes**2, np.maximum(information, 0))

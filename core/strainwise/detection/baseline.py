@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,8 @@ class Baseline:
     ----------
     modes
         (channels, modes): the likeliest readings per unit amplitude of each load mode.
+    model
+        The same of the model that it was learnt with.
     loads
         (modes, loads): the combinations of modes that the channels can measure.
     terms, coefficients
@@ -38,6 +40,7 @@ class Baseline:
     """
 
     modes: Floats
+    model: Floats
     loads: Floats
     terms: Terms
     coefficients: Floats
@@ -47,21 +50,32 @@ class Baseline:
     model_error: float = 0.0
     states: int = 0
 
+    def in_modes_of(self, model: Floats) -> Baseline:
+        """The same for a `model` whose load modes are turned or reversed, as a rerun may do."""
+        if np.array_equal(model, self.model):
+            return self
+        left, _, right = np.linalg.svd(self.model.T @ model, full_matrices=False)
+        turn = left @ right
+        return replace(self, modes=self.modes @ turn, model=model, loads=turn.T @ self.loads)
+
 
 @dataclass(frozen=True, eq=False)
 class AsBuilt:
     """How the real part may differ from its model, before anything is measured (Eq. 9).
 
     Covariances are (channels, loads, channels, loads), or (channels, loads, loads) where the
-    channels are independent.
+    channels are independent. They are for the `given_loads` of a stored baseline, if there is one.
     """
 
     response: Response
     settings: Settings
+    given_loads: Floats | None = None
 
     @cached_property
     def loads(self) -> Floats:
         """(modes, loads): the principal loads that move the channels well beyond the noise."""
+        if self.given_loads is not None:
+            return self.given_loads
         _, sizes, axes = np.linalg.svd(self.response.modes, full_matrices=False)
         return axes[: load_count(sizes / self.settings.noise.noise, len(self.response.modes))].T
 
@@ -112,6 +126,7 @@ class AsBuilt:
         pooled = self.response.positions.shape[1]  # the gauges of a pool may drift together
         return Baseline(
             modes=self.response.modes,
+            model=self.response.modes,
             loads=self.loads,
             terms=Terms.none(self.loads.shape[1]),
             coefficients=identity[:, :0],

@@ -95,7 +95,8 @@ class Blocks:
 
     def latest(self) -> Spans:
         """Sums from ever earlier windows up to the last one."""
-        sums, later = [], []
+        sums: list[Spans] = []
+        later: list[Spans] = []
         for level, blocks in enumerate(self.levels):
             for start in reversed(range(len(blocks))):
                 sums.append(Spans.join([blocks[start:], *later]).sums(np.array([0])))

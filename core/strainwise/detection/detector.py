@@ -99,7 +99,8 @@ class Detector:
         return len(self.response.positions)
 
     def calibrated(self, baseline: Baseline) -> Detector:
-        return Detector(self.as_built, self.library, baseline)
+        baseline = baseline.in_modes_of(self.response.modes)
+        return Detector(replace(self.as_built, given_loads=baseline.loads), self.library, baseline)
 
     def without(self, channels: Ints) -> Detector:
         """The detector that lacks these channels as well. The last few are remembered."""

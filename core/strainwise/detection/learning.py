@@ -158,6 +158,8 @@ def relearn(
     as_built: AsBuilt, baseline: Baseline, windows: Windows, channels: Bools, working: Bools
 ) -> Baseline:
     """The `baseline` with its `channels` learnt anew, against the other `working` ones."""
+    baseline = baseline.in_modes_of(as_built.response.modes)
+    as_built = replace(as_built, given_loads=baseline.loads)
     coefficients, loads = _coefficients(baseline), baseline.loads.shape[1]
     blocks = np.einsum("ca,cb->cab", coefficients, coefficients)
     blocks[:, :loads, :loads] += as_built.per_share
@@ -266,8 +268,8 @@ def _slope_noise(basis: PrincipalBasis, evidence: Evidence) -> float:
 
 def _zero(basis: PrincipalBasis, evidence: Evidence, alike: Bools) -> Floats:
     """The stated drift, or else the spread of the windows' offsets. A new file may have its zeros
-    off in new patterns, so each pattern gets their mean size as well. What the `alike` channels share also
-    moves the load components, where it cannot be seen."""
+    off in new patterns, so each pattern gets their mean size as well. What the `alike` channels
+    share also moves the load components, where it cannot be seen."""
     loads, count = basis.shape
     offsets = evidence.mean @ basis.components[loads : loads + count].T
     moments = offsets.T @ offsets / len(offsets)

@@ -182,7 +182,7 @@ class Pipeline:
         return list(map(self._names, channels)) if channels.any() else [()] * len(channels)
 
     def _with_points(self, verdict: Verdict, rows: Rows) -> Verdict:
-        """It and its record also name the pooled gauges that were replaced in most of its `rows`."""
+        """It and its record also name the pooled gauges replaced in most of its `rows`."""
         faulty = self.front_end.mostly_replaced(rows).union(verdict.faulty_gauges)
         names = self.front_end.gauges + self.front_end.loads
         record = verdict.record

@@ -89,7 +89,7 @@ class SequentialState:
         return replace(_doubting(self, 0, None), latest_reason=window.reason, recent=recent)
 
     def recalibrated(self, channels: Bools) -> SequentialState:
-        """For a new baseline, in which these `channels` were learnt anew. Damage is not forgotten."""
+        """For a new baseline, in which these `channels` were learnt anew. Damage stays."""
         return SequentialState(
             suspects=np.minimum(self.suspects, 1) * ~channels,
             subtle=self.subtle & ~channels,
@@ -241,7 +241,7 @@ class SequentialTest:
         changes = np.full(len(latest), -np.inf)
         for index, _, figures, place in self._figures(state.suspects, latest.evidence):
             changes[index] = figures.change[place]
-        return latest[changes.argmax(keepdims=True)]
+        return latest[np.array([changes.argmax()])]
 
     def _blaming(
         self, state: SequentialState, fault: GaugeFault, look: _Look, count: int, blocks: Blocks

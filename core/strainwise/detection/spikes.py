@@ -137,7 +137,7 @@ class Mender:
 
 
 def _scores(sizes: Floats, used: Bools) -> Floats:
-    """The `sizes` (windows, states, channels) in units of each channel's usual one, or the noise."""
+    """The `sizes` (windows, states, channels) over each channel's usual one, or the noise."""
     return sizes / np.maximum(details.MEDIAN_TO_DEVIATION * _median(sizes, used), 1)
 
 

@@ -99,9 +99,8 @@ def _judge(detector: Detector, windows: Windows, kept: Bools) -> JudgedWindows:
             judged[which] = _judge(rest, windows.select(which), kept)
         else:
             blamed[which], scatters[which] = -1, True
-    for index in np.flatnonzero(
-        (blamed < 0) & (unloaded | alarms | scatters | blind | (outside > 0))
-    ):
+    troubled = (blamed < 0) & (unloaded | alarms | scatters | blind | (outside > 0))
+    for index in np.flatnonzero(troubled).tolist():
         one, verdict = np.array([index]), judged.verdicts[index]
         if alarms[index] and not unloaded[index]:
             window = windows.select(one)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from ..arrays import Floats
 
@@ -39,4 +38,6 @@ def wandering(shape: tuple[int, ...], rows: float, rng: np.random.Generator) -> 
     """Independent series (rows, series) of variance one, correlated by ``exp(-lag / rows)``."""
     memory = np.exp(-1 / rows)
     kicks, start = rng.standard_normal(shape), rng.standard_normal((1, shape[1]))
+    from scipy.signal import lfilter  # slow to import, and a monitor does not need it
+
     return lfilter([np.sqrt(1 - memory**2)], [1, -memory], kicks, axis=0, zi=memory * start)[0]

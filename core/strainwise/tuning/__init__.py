@@ -32,7 +32,7 @@ class Tuning:
     clear_change: float = 10.0
     """Times the noise: a change that a working gauge must show."""
     spiky_share: float = 0.25
-    """Of a window's states, from which a gauge with spikes is named. A bad fibre has a twentieth."""
+    """Of a window's states, from which a gauge with spikes is named. Measured: a twentieth."""
     zero_jump: float = 8.0
     """Deviations by which one gauge's zero must move to be named. Far beyond its drift."""
     explained_share: float = 0.9
@@ -139,7 +139,7 @@ class Tuning:
     """Of the usual gauge's strain, which counts at every gauge where a share of its strain is
     meant. A gauge near a neutral axis is off by a share of the strain beside it."""
     unlearnt_terms: float = 0.3
-    """Of the model's error, which is allowed for curvature and hysteresis before they are learnt."""
+    """Of the model's error, allowed for curvature and hysteresis before they are learnt."""
     worst_model: float = 0.3
     """A baseline that is further off is refused: such a model says little of a damage."""
     worst_gauge: float = 0.2
@@ -176,16 +176,16 @@ class Tuning:
     erratic_odds: float = 0.1
     """Of a gauge that jumps or crackles."""
     load_odds: tuple[float, float, float] = (0.05, 1.0, 100.0)
-    """Of a force that the study lacks: while the load looks within the envelope, where it leaves it,
-    and where it does so by far more than the part seems changed. The first is low, since wrongly
-    blaming the load hides damage."""
+    """Of a force that the study lacks: while the load looks within the envelope, where it leaves
+    it, and where it does so by far more than the part seems changed. The first is low, since
+    wrongly blaming the load hides damage."""
     outside_dominance: float = 2.0
     """What "far more" is. A change of the part moves both about alike."""
     load_sizes: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3, 1.0)
     """Of such forces, relative to the envelope's."""
     force_distortion: float = 0.1
-    """Of the envelope's readings, which such a force may move out of the loads' patterns. With more,
-    a crack through half of a plate would pass for a force at its mouth."""
+    """Of the envelope's readings, which such a force may move out of the loads' patterns. With
+    more, a crack through half of a plate would pass for a force at its mouth."""
     common_drift: float = 30.0
     """Microstrain by which all gauges may drift together in a hold. Typical of 5 K."""
     common_drift_odds: float = 0.3
