@@ -20,11 +20,16 @@ import strainwise
 from curved_panel import write_curved_panel
 from strainwise.damage import force_response, remesh
 from strainwise.files import write_text
-from strainwise.monitoring import LikelihoodJudge, Windows
 from strainwise.study.schema import RegionTable
 from strainwise.workflow.specimens import Specimen, random_centre
-from strainwise.workflow.validation import Campaign, Trial, figures, stored_networks
-from strainwise.workflow.watching import StoredMonitor
+from strainwise.workflow.stored_monitor import StoredMonitor
+from strainwise.workflow.validation import (
+    Campaign,
+    Trial,
+    calibrated_judge,
+    figures,
+    stored_networks,
+)
 
 DIAMETERS = (4, 6, 8, 12.5, 19)
 PAPERS_HOLE = np.array([185, 355, 15.5])
@@ -132,15 +137,15 @@ def interval(rates):
 
 
 def report(stored, campaigns, size, networks):
-    template = replace(stored.uncalibrated, settings=replace(stored.settings, window=size))
+    stored = StoredMonitor(stored.folder)
+    stored.facts["settings"]["window"] = size
     ours, alarms, verdicts = [], [], {}
     for each in campaigns:
-        detector = replace(template, baseline=Windows.of(each.baseline, 20))
+        judge = calibrated_judge(stored, each.baseline)
         for readings in (each.healthy, *(trial.readings for trial in each.trials)):
             limit = None if size > 1 else 2000 if readings is each.healthy else 50
             verdicts[id(readings)] = [
-                replace(v, probabilities=None, record=None)
-                for v in LikelihoodJudge(detector)(Windows.of(readings[:limit], size))
+                replace(v, probabilities=None, record=None) for v in judge(readings[:limit])
             ]
         share = [
             np.mean([v.state == "damaged" for v in verdicts[id(r)]])

@@ -19,10 +19,10 @@ import tomlkit
 import strainwise
 from detection import cached
 from strainwise.gauges import Gauge, rosette
-from strainwise.monitoring import Noise
-from strainwise.workflow.specimens import Specimen, disturbed, random_centre
+from strainwise.sampling import Noise, disturbed
+from strainwise.workflow.specimens import Specimen, random_centre
+from strainwise.workflow.stored_monitor import StoredMonitor
 from strainwise.workflow.validation import Campaign, Trial, calibrated_judge, figures
-from strainwise.workflow.watching import StoredMonitor
 
 COUNT, RUNS, MARGIN = 2000, 8, 15
 DIAMETERS = (4, 6, 8, 12.5)

@@ -17,16 +17,18 @@ from scipy.stats import qmc
 
 from curved_panel import write_curved_panel
 from strainwise import prepare, write_example
+from strainwise.channels import FrontEnd, Windower, Windows
 from strainwise.damage import damage_library, force_response, remesh
-from strainwise.gauges import mount
-from strainwise.monitoring import Detector, LikelihoodJudge, Noise, Settings, Windows
-from strainwise.monitoring.qualification import (
+from strainwise.detection import Detector, Pipeline, Settings
+from strainwise.detection.learning import learn
+from strainwise.detection.pod import (
     BASELINE_STATES,
     hit_miss_fit,
     qualify,
     with_ideal_baseline,
 )
-from strainwise.sampling import EnvelopeSource, healthy_response, load_modes
+from strainwise.gauges import mount
+from strainwise.sampling import EnvelopeSource, Noise, healthy_response, load_modes
 from strainwise.workflow.folder import value_hash
 from strainwise.workflow.placing import Placing
 from strainwise.workflow.specimens import Specimen
@@ -73,7 +75,7 @@ def check_rules(gauges, rules):
 def detector(setup, gauges):
     search, setup = setup.search, replace(setup, given_gauges=gauges)
     modes = load_modes(EnvelopeSource(setup.part, setup.envelope), np.random.default_rng(0))
-    return Detector(
+    return Detector.of(
         healthy_response(setup.part, gauges, modes, setup.tolerances),
         damage_library(setup.part, gauges, modes.local, search, setup.damage, setup.diameters),
         Settings(Noise(setup.study.gauges.noise, setup.study.gauges.drift), setup.tolerances),
@@ -121,11 +123,18 @@ def unit_readings(specimen, wider, centres, diameters, cache):
 
 def states(detector, baseline, records):
     """The state of each window of each record, or "cut" if the record lacks a gauge."""
-    judge = LikelihoodJudge(replace(detector, baseline=Windows.of(baseline, WINDOW)))
+    names, settings = detector.response.names, detector.settings
+    judge = Pipeline(
+        FrontEnd(names),
+        Windower(len(names), WINDOW, settings.noise.noise, detector.response.typical, np.inf),
+        detector.calibrated(learn(detector.as_built, Windows.of(baseline, WINDOW), 0.0)),
+    )
     return [
         ["cut"] * (len(rows) // WINDOW)
         if np.isnan(rows).any()
-        else [verdict.state for verdict in judge(Windows.of(rows, WINDOW))]
+        else [
+            verdict.state for verdict in judge.judge_all(judge.start(), Windows.of(rows, WINDOW))[1]
+        ]
         for rows in records
     ]
 

@@ -16,10 +16,10 @@ from strainwise import prepare, write_example
 from strainwise.gauges import rosette
 from strainwise.measurements import write_gauge_table
 from strainwise.model import Forces
-from strainwise.monitoring import Noise
+from strainwise.sampling import Noise, disturbed
 from strainwise.solver.builtin import solver as builtin
 from strainwise.updating import constants_of, with_constants
-from strainwise.workflow.specimens import Specimen, disturbed
+from strainwise.workflow.specimens import Specimen
 from strainwise.workflow.updating import update
 
 SCATTER = 0.05  # of every other constant

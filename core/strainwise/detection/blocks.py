@@ -75,7 +75,7 @@ class Blocks:
         cuts = np.flatnonzero(np.append(True, due[:-1]))
         parts = Spans.join([*self.whole, new.sums(cuts)])
         sums = parts.evidence.running()[len(self.whole) :]
-        needed = np.full(due.sum(), -np.log(TUNING.whole_share * rate))
+        needed = np.full(due.sum(), -np.log(TUNING.overshoot * TUNING.whole_share * rate))
         looks = [Looks(WHOLE, sums[: due.sum()], np.flatnonzero(due), needed)]
         levels, level = list(self.levels), 0
         while len(new):

@@ -218,6 +218,9 @@ class Tuning:
     """At the whole sum, each time that it doubles."""
     whole_share: float = 0.7
     """Of the record's false alarms for the whole sum. The rest is for damage that comes late."""
+    overshoot: float = 2.0
+    """By which the whole sum's Bayes factor passes its level on average, at the least. Ville's
+    bound allows for none. Checked by the false alarms of simulated records."""
     record_priors: tuple[float, float, float] = (0.8, 0.15, 0.05)
     """Shares of them for faint listed damage, for any listed damage, and for any change at all. A
     plain change passes its level however small its share."""
