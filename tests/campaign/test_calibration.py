@@ -63,11 +63,25 @@ def test_each_swapped_pair_is_named(plate, first):
         )
 
 
-@pytest.mark.parametrize("factor", [-1, 0.5, 2, 1e-3, 1e-6, 0])
+@pytest.mark.parametrize("factor", [-1, 2, 1e-3, 1e-6, 0])
 def test_each_inverted_or_mis_scaled_gauge_is_named(uncalibrated, factor):
     rows = uncalibrated.rows(100, 1)
     for gauge, gains in zip(uncalibrated.gauges, 1 + (factor - 1) * np.eye(9), strict=True):
         assert re.findall(r"R\d_\d+", refusal(uncalibrated, rows * gains)) == [gauge]
+
+
+@pytest.mark.parametrize("channel", range(9))
+def test_a_gauge_at_half_its_gain_is_named_or_harmless(uncalibrated, channel):
+    """One that reads little may pass for an error of the model, and is then learnt as it is."""
+    plate, gains = uncalibrated, 1 - np.eye(9)[channel] / 2
+    try:
+        gauge = calibrate(plate, plate.rows(100, 1) * gains).gauges[channel]
+    except InputError as error:
+        assert re.findall(r"R\d_\d+", str(error)) == [plate.gauges[channel]]
+    else:
+        assert gauge.measured / gauge.model < 0.7
+        assert record(plate, plate.rows(200, 2) * gains).state == "healthy"
+        assert record(plate, plate.rows(60, 3, change=plate.hole) * gains).state == "damaged"
 
 
 @pytest.mark.parametrize("only", ["R2", "r2", ["R2_0", "R2_45", "R2_90"]])
