@@ -104,9 +104,7 @@ def calibrate(
         raise InputError(f"{folder} has no calibration to keep. Calibrate without --only first.")
     names = ", ".join(map(str, readings))
     calibration, result = learn_calibration(stored, readers, names, in_force, chosen, accept_change)
-    write_calibration(
-        stored.folder, stored.facts["layout"], stored.uncalibrated.as_built, calibration
-    )
+    write_calibration(stored.folder, stored.facts["layout"], calibration)
     return replace(result, record_damaged=record_is_damaged(stored.folder.path))
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
 from ..channels import Points, States, Windows
 from ..detection import Baseline
 from ..detection.baseline import AsBuilt
@@ -23,8 +22,6 @@ from .stored import reading, save_sealed
 CALIBRATION = "calibration.npz"
 _EARLIER, _UNDONE = "earlier-calibrations", "undone-calibrations"
 _UNDONE_IN_FORMAT_1 = "calibration-undone.npz"
-_MODEL_MODES = "model modes"
-_SAME_MODES = 1e-3  # microstrain: far below any noise, and above what solvers round off
 _RECALIBRATE = "Calibrate again, or go back with `strainwise calibrate --restore`."
 
 
@@ -49,22 +46,7 @@ def read_calibration(folder: RunFolder, layout: str, as_built: AsBuilt) -> Calib
     if "bounds" in arrays:
         return _from_format_1(arrays, as_built)
     with reading(path, _RECALIBRATE):
-        calibration = unpacked(Calibration, arrays)
-    modes = as_built.response.modes
-    baseline = _in_terms_of(modes, calibration.baseline, arrays.get(_MODEL_MODES, modes))
-    return replace(calibration, baseline=baseline)
-
-
-def _in_terms_of(modes: Floats, baseline: Baseline, earlier: Floats) -> Baseline:
-    """The `baseline`, learnt when the model had the `earlier` load modes, for today's `modes`.
-
-    A rerun on another machine may find the same modes with other signs, or mixed.
-    """
-    if modes.shape == earlier.shape and np.allclose(modes, earlier, atol=_SAME_MODES):
-        return baseline
-    left, _, right = np.linalg.svd(earlier.T @ modes, full_matrices=False)
-    turn = left @ right
-    return replace(baseline, modes=baseline.modes @ turn, loads=turn.T @ baseline.loads)
+        return unpacked(Calibration, arrays)
 
 
 def _from_format_1(arrays: dict[str, Any], as_built: AsBuilt) -> Calibration:
@@ -77,13 +59,10 @@ def _from_format_1(arrays: dict[str, Any], as_built: AsBuilt) -> Calibration:
     return Calibration(baseline, from_arrays(Points, points) if points else None)
 
 
-def write_calibration(
-    folder: RunFolder, layout: str, as_built: AsBuilt, calibration: Calibration
-) -> None:
+def write_calibration(folder: RunFolder, layout: str, calibration: Calibration) -> None:
     """Put a calibration in force, and keep the one that was."""
-    model = {"layout": layout, _MODEL_MODES: as_built.response.modes}
     with folder.locked(), replacing(folder.path / CALIBRATION, durable=True) as temporary:
-        save_sealed(temporary, packed(calibration) | model)
+        save_sealed(temporary, packed(calibration) | {"layout": layout})
         _keep(folder, _EARLIER)
 
 
