@@ -92,7 +92,7 @@ def test_signatures_and_healthy_readings_agree(runs, file, name):
 
 def test_validate_agrees(runs):
     right, found = (
-        strainwise.validate(folder, diameters=[10], specimens=1, loads=40, at=[55, 30, 0])
+        strainwise.validate(folder, diameters=[10], specimens=1, loads=200, at=[55, 30, 0])
         for folder in runs[:2]
     )
     assert found["solver"] == "mock-abaqus"

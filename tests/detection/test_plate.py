@@ -1,10 +1,13 @@
 """What a rig does to the tutorial's plate, simulated with really meshed damage."""
 
+import json
 import re
 import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import strainwise
 from strainwise.detection.verdict import GAUGE_OR_DAMAGE
@@ -230,11 +233,12 @@ def test_beyond_the_baseline_s_loads_less_is_promised(study, plate):
 
     judge = calibrated_judge(StoredMonitor.open(study.parent / "run"), record(0.5))
     within, beyond = judge(record(0.5)), judge(record(1.0))
-    assert (within[-1].record.state, share(beyond, "damaged")) == (
-        "healthy",
-        pytest.approx(0, abs=0.1),
-    )
+    assert within[-1].record.state == "healthy"
+    assert share(beyond, "damaged") <= 0.1
     assert beyond[-1].record.state != "damaged"
+    # On a part that was known there, twice the load would show a diameter 30% smaller.
+    sizes = [np.median([v.smallest_detectable for v in own]) for own in (within, beyond)]
+    assert sizes[1] > sizes[0]
 
 
 @pytest.mark.parametrize("history", ["varied", "constant", "sine"])
@@ -246,9 +250,10 @@ def test_a_rig_with_every_imperfection(study, plate, history):
         for unit_readings in (plate.healthy, plate.healthy, holed)
     )
     judge = calibrated_judge(StoredMonitor.open(study.parent / "run"), baseline)
-    assert share(verdicts := judge(healthy), "damaged") <= 0.05
-    assert verdicts[-1].record.state == "healthy"
-    assert share(verdicts := judge(damaged), "damaged") >= 0.9
+    before, verdicts = judge(healthy), judge(damaged)
+    assert share(before, "damaged") <= 0.05
+    assert before[-1].record.state == "healthy"
+    assert share(verdicts, "damaged") >= 0.9
     # Under one load, three rosettes can hardly tell this hole from a new rosette beside it.
     record = verdicts[-1].record
     assert record.state == "damaged" or (history != "varied" and record.reason == GAUGE_OR_DAMAGE)
@@ -261,3 +266,20 @@ def test_gauges_that_fail_one_after_another_are_remembered(plate, watch):
     readings[800:, 6] *= 0.7
     record = watch(readings)[-1].record
     assert (record.state, record.faulty_gauges) == ("healthy", ("R1_0", "R2_45", "R3_0"))
+
+
+ODD_VALUES = [np.nan, np.inf, 0.0, 32767.0, -9e8, 1e-300]
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.integers(0, 10**6))
+def test_any_garbage_gets_verdicts_that_cover_its_rows(plate, watch, seed):
+    rng = np.random.default_rng(seed)
+    readings = varied(plate, plate.healthy, rng.choice([1, 2, 5, 21, 90]), seed)
+    readings = readings.repeat(rng.choice([1, 1, 4]), axis=0) * rng.choice([1, 1, 1, 0, -1, 1e4])
+    for _ in range(rng.integers(4)):
+        rows, gauges = (rng.random(size) < rng.random() for size in readings.shape)
+        readings[np.ix_(rows, gauges)] = rng.choice(ODD_VALUES)
+    verdicts = watch(readings, rng.choice([None, 1e-4, 1, 1000]))
+    assert sum(verdict.rows for verdict in verdicts) == len(readings)
+    assert json.dumps([verdict.as_json() for verdict in verdicts], allow_nan=False)

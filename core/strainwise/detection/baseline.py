@@ -143,7 +143,8 @@ def load_count(sizes: Floats, channels: int) -> int:
     At least two are left over where possible, since one alone could not tell what has changed.
     """
     most = min(TUNING.most_loads, max(channels - 2, 1))
-    return int(np.clip(np.sum(sizes > TUNING.strong_load), 1, most))
+    few = min(int(np.sum(sizes > TUNING.faint_load)), TUNING.few_loads)
+    return int(np.clip(max(int(np.sum(sizes > TUNING.strong_load)), few), 1, most))
 
 
 def independent(blocks: Floats) -> Floats:

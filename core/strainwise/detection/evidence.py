@@ -235,5 +235,5 @@ def _coherence(basis: PrincipalBasis, loads: Floats, centre: Floats, used: Bools
             alike *= alike
         own = dot(weights, weights)
         pairs = dot(weights, (alike @ weights[..., None])[..., 0]) - own
-        chances.append(pairs / np.maximum(weights.sum(axis=1) ** 2 - own, 1e-300))
+        chances.append(pairs / (weights.sum(axis=1) ** 2 - own * (1 - 1e-12) + 1e-300))
     return np.maximum(np.clip(np.maximum(*chances), 0, 1) ** 2, TUNING.least_coherence)

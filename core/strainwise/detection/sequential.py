@@ -49,7 +49,7 @@ class SequentialState:
     doubts
         By level: why its latest block is neither healthy nor damaged.
     latest_reason, recent
-        Why the last loaded window was undecided; and whether each of the last few was damaged.
+        Why the last loaded window was undecided; and whether each of the last few was not healthy.
     """
 
     suspects: Ints
@@ -83,7 +83,7 @@ class SequentialState:
         """With the verdict of one more window among the latest."""
         if window.reason == LOAD_TOO_LOW:
             return self
-        recent = (*self.recent, window.state == "damaged")[-TUNING.recent_windows :]
+        recent = (*self.recent, window.state != "healthy")[-TUNING.recent_windows :]
         if (window.reason, recent) == (self.latest_reason, self.recent) and not self.doubts:
             return self
         return replace(_doubting(self, 0, None), latest_reason=window.reason, recent=recent)

@@ -202,7 +202,7 @@ class WindowStatistics:
     def of(cls, basis: PrincipalBasis, readings: EquivalentReadings) -> WindowStatistics:
         shown = readings.residuals.reshape(len(readings.residuals), -1, 1)
         covariance = readings.errors + spread(basis.covariance, regressors(basis, readings))
-        whitening = inverse_cholesky(covariance.reshape(len(shown), shown.shape[1], -1))
+        whitening = _whitening(covariance.reshape(len(shown), shown.shape[1], -1))
         return cls((whitening @ shown)[..., 0], whitening, readings.loads, readings.present)
 
     def __len__(self) -> int:
@@ -242,8 +242,13 @@ class WindowStatistics:
     def widened(self, slopes: Floats) -> WindowStatistics:
         """With a further covariance of the `slopes`. One entry may be given several."""
         extra = self.sensitivity @ slopes @ self.sensitivity.swapaxes(1, 2)
-        diagonal = np.einsum("nvv->nv", extra)
-        diagonal += 1 + 1e-12 * diagonal.max(axis=1, keepdims=True)
-        root = inverse_cholesky(extra)
+        root = _whitening(extra + np.eye(extra.shape[1]))
         residual = (root @ self.residual[..., None])[..., 0]
         return WindowStatistics(residual, root @ self.whitening, self.loads, self.present)
+
+
+def _whitening(covariance: Floats) -> Floats:
+    """The inverse Cholesky factors, of matrices that rounding may have left indefinite."""
+    variances = np.einsum("nvv->nv", covariance)
+    variances += 1e-12 * variances.max(axis=1, keepdims=True)
+    return inverse_cholesky(covariance)

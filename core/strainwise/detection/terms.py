@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..tuning import TUNING, details
 
+_WILD = 100.0  # times the baseline's highest load; the powers of more would overflow
 _MOST_DIRECTIONS = 3  # of load, whose products are terms
 
 
@@ -92,7 +93,7 @@ class Terms:
         """The terms (..., terms) for `loads` and their `travel`, both (..., loads)."""
         if not len(self):
             return np.empty((*loads.shape[:-1], 0))
-        load, moved = loads @ self.directions, travel @ self.directions
+        load, moved = (np.clip(v @ self.directions, -_WILD, _WILD) for v in (loads, travel))
         main, first = load[..., :1], moved[..., :1]
         rows, columns = np.triu_indices(load.shape[-1])
         warmer = np.zeros((*load.shape[:-1], len(self.reference)))

@@ -52,6 +52,10 @@ class Tuning:
     """Times the noise, above which a principal component measures the load. Below it, noise in
     the component biases its slopes by 2%, and it tells more as a residual. Chosen on the spoiler,
     where 5 and 12 find up to four in a hundred holes fewer."""
+    faint_load: float = 5.0
+    few_loads: int = 3
+    """The first so many components measure the load from the lower level. With fewer, all loads
+    would seem alike, and their weak parts would never average out."""
     loud_load: float = 4.0
     """Times the noise, by which a lesser load must vary to be one. Wander that all gauges share
     reaches three."""
@@ -111,6 +115,9 @@ class Tuning:
     one in twelve simulated static tests with hysteresis and a sharp knee ended damaged."""
     zeroed_under_load: float = 0.3
     """Of the baseline's usual load, at which the gauges may be zeroed again. A choice."""
+    weak_doubt: float = 10.0
+    """Times its variance, by which a weak load is allowed to look like curvature, noise or drift.
+    It is not independent of the strong ones, and has long tails."""
     noisier_rate: float = 0.05
     """Of baselines with just the stated noise, in which a larger one is measured and used."""
     real_rig_margin: float = 1.1

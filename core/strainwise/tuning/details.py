@@ -35,7 +35,7 @@ ZERO_MOVEMENTS = 2  # that are fitted in one window: a creep and a step
 MOVEMENT_SHAPES = 20  # among which those are sought, in a usual window
 ALONE = 0.99  # of a step's squared pattern, from which it is one gauge's; chance reaches less
 LEAST_ALONE_RESIDUALS = 3  # in fewer, any pattern is some gauge's
-CLEAR_LOAD = 3  # times a strong load, from which noise does not blur a load's shape
+CLEAR_LOAD = 1  # times a strong load, from which noise does not blur a load's shape
 ALIKE_POWER = 8  # on the cosine between two loads: 25° apart they are half alike
 
 # Equivalent readings.
