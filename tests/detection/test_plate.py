@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strainwise
-from strainwise.detection.verdict import GAUGE_OR_DAMAGE
+from strainwise.detection.verdict import GAUGE_OR_DAMAGE, OUTSIDE_ENVELOPE
 from strainwise.sampling import History, Noise, disturbed
 from strainwise.workflow.specimens import Specimen
 from strainwise.workflow.stored_monitor import StoredMonitor
@@ -239,6 +239,18 @@ def test_beyond_the_baseline_s_loads_less_is_promised(study, plate):
     # On a part that was known there, twice the load would show a diameter 30% smaller.
     sizes = [np.median([v.smallest_detectable for v in own]) for own in (within, beyond)]
     assert sizes[1] > sizes[0]
+
+
+def test_a_reversed_load_on_a_curved_part_is_not_damage(study, plate):
+    rng = np.random.default_rng(1)
+    rig = plate.rig("all", rng)
+    baseline = plate.measure(rig, plate.healthy, 800, rng).strains
+    judge = calibrated_judge(StoredMonitor.open(study.parent / "run"), baseline)
+    verdicts = judge(
+        rig.follow(plate.healthy, History(-plate.envelope.states(400, rng)), rng).strains
+    )
+    assert {verdict.reason for verdict in verdicts} == {OUTSIDE_ENVELOPE}
+    assert verdicts[-1].record.state == "undecided"
 
 
 @pytest.mark.parametrize("history", ["varied", "constant", "sine"])

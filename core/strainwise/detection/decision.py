@@ -85,9 +85,8 @@ def explain(detector: Detector, figures: Figures, outside: float = 0.0) -> Expla
     statistics, alternatives, evidence = figures.statistics, detector.alternatives, figures.evidence
     located = detector.locator.find(statistics, float(evidence.coherence[0] / evidence.windows[0]))
     change = length(peak_residuals(detector, figures))[0]
-    load_odds = TUNING.load_odds[
-        int(outside > 0) + int(outside > TUNING.outside_dominance * change)
-    ]
+    far_outside = bool(outside > TUNING.outside_dominance * change)
+    load_odds = TUNING.load_odds[int(outside > 0) + far_outside]
     shares = np.array(TUNING.unlisted_sizes)
     of_model = (shares <= TUNING.worst_model) & (detector.baseline.states == 0)
     changes = scaled_odds(alternatives.any_change(statistics), statistics, shares)
@@ -109,7 +108,8 @@ def explain(detector: Detector, figures: Figures, outside: float = 0.0) -> Expla
     best = odds[cause]
     if cause in (Cause.DAMAGE, Cause.UNLISTED) and _only_scatter(detector, figures):
         cause = Cause.SCATTER
-    if cause is Cause.SCATTER and outside:
+    # Nothing tells how a curved response goes on far outside the envelope.
+    if (cause is Cause.SCATTER and outside) or (far_outside and detector.baseline.terms.curved):
         cause = Cause.FORCE
     limit = figures.misfit_limit[0] + TUNING.left_over * statistics.misfit[0]
     fits = located.misfit < limit and odds[Cause.DAMAGE] > best - np.log(TUNING.mistake_odds)

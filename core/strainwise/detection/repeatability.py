@@ -109,9 +109,9 @@ def unfollowed(baseline: Baseline, model: Baseline) -> Floats:
 
     It shows as noise beyond the `model`'s, but comes again with each like load.
     """
-    basis, bent = PrincipalBasis.of(baseline), {"curvature", "hysteresis"} & {*baseline.terms.kinds}
+    basis = PrincipalBasis.of(baseline)
     loads = basis.to_regressors.T * basis.weak_growth @ basis.to_regressors
-    excess = TUNING.repeated_share * bool(bent) * (baseline.noise - model.noise)
+    excess = TUNING.repeated_share * baseline.terms.curved * (baseline.noise - model.noise)
     return np.einsum("cd,ab->cadb", excess, np.pad(loads, (0, len(baseline.terms))))
 
 

@@ -89,6 +89,11 @@ class Terms:
         """The same for the terms in use."""
         return [kind for kind, kept in zip(self.catalogue, self.kept, strict=True) if kept]
 
+    @property
+    def curved(self) -> bool:
+        """Whether the response is known to depart from proportion to the load."""
+        return bool({"curvature", "hysteresis"} & {*self.kinds})
+
     def values(self, loads: Floats, travel: Floats, temperatures: Floats) -> Floats:
         """The terms (..., terms) for `loads` and their `travel`, both (..., loads)."""
         if not len(self):

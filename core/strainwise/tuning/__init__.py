@@ -240,7 +240,7 @@ class Tuning:
     usable_share: float = 0.9
     """Of a block's windows in which a gauge must work to count in it."""
     recent_windows: int = 5
-    """A record is not healthy while most of its last so many loaded windows are damaged."""
+    """A record is not healthy while most of its last so many loaded windows are not."""
 
 
 TUNING = Tuning()
