@@ -312,6 +312,14 @@ def test_a_wrong_baseline_is_refused_by_name(stored, readings, tmp_path, change,
     assert (stored.folder.path / "calibration.npz").read_bytes() == before
 
 
+@pytest.mark.parametrize("gain", [0.8, 1.15, 1.25])
+@pytest.mark.parametrize("gauge", range(9))
+def test_a_first_baseline_with_a_mis_scaled_gauge_names_it(tab_run, readings, gauge, gain):
+    baseline = readings("baseline.csv") * np.where(np.arange(9) == gauge, gain, 1)
+    with pytest.raises(strainwise.InputError, match=f"SG{gauge + 1}"):
+        calibrated_judge(StoredMonitor.open(tab_run), baseline)
+
+
 def test_a_baseline_narrows_only_what_it_saw(stored, readings):
     """After a ramp of one load, other loads must still allow for the as-built errors."""
     ramp = disturbed(

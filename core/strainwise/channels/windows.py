@@ -65,6 +65,11 @@ class Windower:
         """How far a ramp moves within one state."""
         return max(TUNING.stride * self.typical, 3 * self.jump)
 
+    @property
+    def most_bends(self) -> int:
+        """How many gauges may have a spike in one row."""
+        return max(self.gauges // details.GAUGES_PER_BEND, 1)
+
     def step(
         self, pending: Pending, new: Rows, last: bool = False
     ) -> tuple[Pending, Windows, Rows]:
@@ -118,7 +123,7 @@ class Windower:
         beside = np.concatenate([pauses - 2, pauses - 1])
         bends[beside[beside < len(bends)]] = np.nan
         far = bends > limit
-        rows = np.flatnonzero(far[1:-1].sum(axis=1) <= self.gauges // details.GAUGES_PER_BEND) + 1
+        rows = np.flatnonzero(far[1:-1].sum(axis=1) <= self.most_bends) + 1
         rows = rows[far[rows].any(axis=1)]
         lone = far[rows] & (
             bends[rows] > details.LONE_BEND * np.fmax(bends[rows - 1], bends[rows + 1])

@@ -197,9 +197,9 @@ class Comparison:
         identity, suspects = np.eye(len(names)), sorted(self.suspects[:_SUSPECTS])
 
         # A gauge that reads little of the strain at its place may be off by much of its reading.
-        main = self._basis.amplitudes @ max(self._as_given.loads[0], key=np.linalg.norm)
-        strains = length(self.as_built.strains * main) + 1e-300
-        shares = np.minimum(_ALONG * np.abs(self.as_built.response.modes @ main) / strains, 1)
+        loads = self._basis.amplitudes @ self._as_given.loads[0].T
+        strains = length(self.as_built.strains * length(loads)) + 1e-300
+        shares = np.minimum(_ALONG * length(self.as_built.response.modes @ loads) / strains, 1)
         shares[gauges:] = 1
 
         def scaled(factor: float, *channels: int) -> Floats:

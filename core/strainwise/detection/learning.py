@@ -41,7 +41,7 @@ def learn(as_built: AsBuilt, windows: Windows, model_error: float) -> Baseline:
 
     daily = varying(daily_gain(*fit.evidence(varying(TUNING.daily_gain))))
     noisier = slope_noise(*fit.evidence(daily))
-    if {*baseline.terms.kinds} - {"extrapolation"} or (baseline.zero != model.zero).any():
+    if effects(baseline) or (baseline.zero != model.zero).any():
         noisier *= TUNING.real_rig_margin
     if noisier > 1:
         baseline = fit.improved(replace(baseline, noise=noisier * baseline.noise))

@@ -90,8 +90,7 @@ def equivalent_readings(
     lesser = rows[:, 1:loads, :loads]
     present[:, 1:loads] &= dot(lesser, lesser) > TUNING.varied_load**2 * evidence.changes[:, None]
     rows *= present[..., None]
-    level, coherence = evidence.level / evidence.windows, evidence.coherence / evidence.windows
-    variances = 1 + level[:, None] * basis.weak_loads
+    variances = 1 + (evidence.level / evidence.windows)[:, None] * basis.weak_loads
     worth = TUNING.stated_noise_worth
     measured = _scatter(scatter[:, own, own], variances) * (freedom > 0)
     inflation = np.maximum((measured + worth) / (freedom * residuals + worth), 1)
@@ -101,13 +100,11 @@ def equivalent_readings(
     contradiction = dot(offsets, np.linalg.solve(covariance, offsets[..., None])[..., 0])
     present[:, -1] = contradiction <= chdtri(residuals, TUNING.offset_rate)
     rows *= present[..., None]
-    shares = np.ones_like(noise)
-    shares[:, -1] = evidence.windows / evidence.states
     return EquivalentReadings(
         residuals=rows[..., own],
         loads=rows[..., :loads],
         terms=rows[..., others],
-        errors=_errors(basis, rows[..., :loads], noise, shares * level[:, None], coherence),
+        errors=_errors(basis, rows[..., :loads], noise, evidence),
         present=present,
         scatter=scatter[:, own, own],
         freedom=freedom,
@@ -153,14 +150,16 @@ def _offsets(
     return offsets, basis.zero + diagonal[..., None] * np.eye(residuals)
 
 
-def _errors(
-    basis: PrincipalBasis, loads: Floats, noise: Floats, levels: Floats, coherence: Floats
-) -> Floats:
+def _errors(basis: PrincipalBasis, loads: Floats, noise: Floats, evidence: Evidence) -> Floats:
     """Noise, zeros, and the loads' weak parts, which average out only as far as they differ."""
     (count, readings, _), residuals = loads.shape, basis.shape[1]
+    coherence = evidence.coherence / evidence.windows
+    levels = np.outer(evidence.level / evidence.windows, np.ones(readings))
+    levels[:, -1] = evidence.level / evidence.states
     alike = loads * basis.weak_growth @ loads.swapaxes(1, 2)
     weak = coherence[:, None, None] * alike
     np.einsum("njj->nj", weak)[:] += (1 - coherence[:, None]) * levels
+    weak *= (1 + TUNING.weak_tails / evidence.states)[:, None, None]
     errors = np.zeros((count, readings, residuals, readings, residuals))
     np.einsum("njiki->njki", errors)[:] = weak[..., None] * basis.weak_loads
     np.einsum("njiji->nji", errors)[:] += noise[..., None]

@@ -117,14 +117,13 @@ def _details(tables: Header, *names: str) -> None:
 
 
 def _windows(tables: Header, windower: Windower) -> None:
-    most_bends = windower.gauges // details.GAUGES_PER_BEND
     _details(tables, "BEND_SHARE", "LONE_BEND")
     tables.define(
         JUMP=windower.jump,
         BEND_JUMP=details.BEND_JUMPS * windower.jump,
         SPIKE_BEND=TUNING.spike * windower.noise * details.BEND_NOISE,
-        MOST_BENDS=most_bends,
-        NEW_LOAD_BENDS=max(windower.gauges - most_bends, _LEAST_NEW_LOAD_BENDS),
+        MOST_BENDS=windower.most_bends,
+        NEW_LOAD_BENDS=max(windower.gauges - windower.most_bends, _LEAST_NEW_LOAD_BENDS),
         STRIDE=windower.stride,
         DURATION=windower.duration,
         PAUSE=TUNING.pause * windower.duration,
@@ -207,7 +206,7 @@ def _statistic(tables: Header, detector: Detector) -> None:
     slopes = basis.sizes / np.sqrt(detector.gauges)
     slopes[1:] *= TUNING.change_of_other_loads
     covariance = basis.covariance.swapaxes(2, 3).reshape(len(basis.covariance) * residuals, -1)
-    _tuned(tables, "loud_load", "varied_load", "zero_jump", "explained_share")
+    _tuned(tables, "loud_load", "varied_load", "weak_tails", "zero_jump", "explained_share")
     _details(tables, "UNVARIED")
     tables.define(
         NOISE_WORTH=TUNING.stated_noise_worth, OFFSET_LIMIT=chdtri(residuals, TUNING.offset_rate)

@@ -84,6 +84,9 @@ class Tuning:
     """The largest share by which damage is expected to change the response to a lesser load."""
     stated_noise_worth: float = 30.0
     """Degrees of freedom that the expected noise counts for, against a window's own scatter."""
+    weak_tails: float = 1.0
+    """Share added to the variance of one load's weak part, which has long tails. It falls with the
+    number of loads, as tails do. Without it, single readings of the spoiler had 2% false alarms."""
     least_coherence: float = 0.02
     """However varied the loads seem, their weak parts average out no further than 50 loads'."""
 

@@ -11,7 +11,7 @@ from ..arrays import Bools, length
 from ..channels import Windows
 from ..detection import Detector, Pipeline
 from ..detection.comparison import Comparison
-from ..detection.decision import Cause, explain
+from ..detection.decision import Cause, confined_fault, explain
 from ..errors import InputError
 from ..tuning import TUNING
 
@@ -90,9 +90,13 @@ def check_undamaged(detector: Detector, comparison: Comparison) -> None:
     lead = explanation.log_odds - explanation.odds[Cause.MODEL]
     if explanation.cause is Cause.DAMAGE and lead > np.log(TUNING.mistake_odds):
         place = ", ".join(f"{value:.6g}" for value in explanation.located.location.round(3))
+        fault, rival = confined_fault(detector, figures), ""
+        if fault and explanation.gauge_lead(fault) > -1:
+            gauges = ", ".join(detector.response.names[channel] for channel in fault.channels)
+            rival = f", unless the scale or the place of {gauges} is wrong"
         raise InputError(
             "In these readings the part seems damaged already, with a diameter of "
-            f"{explanation.located.diameter:.3g} near ({place}). {_HIDDEN}"
+            f"{explanation.located.diameter:.3g} near ({place}){rival}. {_HIDDEN}"
         )
 
 

@@ -145,6 +145,7 @@ static void healthy_covariance(sw_detector *d)
             for (int a = 0; a < SW_STRONG; a++) {
                 weak += e->coherence * r->rows[k][a] * r->rows[l][a] * weak_growth[a];
             }
+            weak *= 1 + WEAK_TAILS / e->states;
             for (int i = 0; i < SW_RESIDUALS; i++) {
                 int at = AT(k * SW_RESIDUALS + i, l * SW_RESIDUALS + i);
                 d->covariance[at] = weak * weak_loads[i] + (k == l) * r->noise[k];
