@@ -76,13 +76,18 @@ def alike(patterns: Bools) -> list[Ints]:
     return groups(np.unique(patterns, axis=0, return_inverse=True)[1].ravel())
 
 
+def rosette_name(gauge: str) -> str:
+    """``R1`` for the leg ``R1_45``. Another gauge keeps its own name."""
+    return gauge.rpartition("_")[0] or gauge
+
+
 def rosettes(names: tuple[str, ...], positions: Floats, tolerance: float) -> list[Ints]:
     """The legs of each rosette: gauges at one place, or close together and named like ``R1_45``.
 
     `positions` is (gauges, 3), and `tolerance` that of a gauge's position.
     """
     distances = length(positions[:, None] - positions)
-    stems = np.array([name.rpartition("_")[0] or name for name in names])
+    stems = np.array([rosette_name(name) for name in names])
     close = (stems[:, None] == stems) & (distances <= TUNING.rosette_span * tolerance)
     labels = connected_components(close | (distances <= 1e-6 * distances.max()))[1]
     return [legs for legs in groups(labels) if len(legs) > 1]

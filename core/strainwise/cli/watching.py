@@ -76,7 +76,8 @@ def show_watch(
     except BrokenPipeError:
         raise
     except (StrainwiseError, OSError) as error:
-        status, ending, message = for_user(error).exit_status, STOPPED, str(for_user(error))
+        shown = for_user(error)
+        status, ending, message = shown.exit_status, STOPPED, str(shown)
     try:
         if page:
             page.write(watch.record, message)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..channels import Pending, States, Windows
+from ..channels.health import rosette_name
 from ..channels.repeats import JudgedRows, RepeatFilter
 from ..detection import Pipeline
 from ..detection.comparison import Comparison, GaugeComparison
@@ -175,7 +176,7 @@ def _checked(
 def _chosen(stored: StoredMonitor, names: Sequence[str]) -> Bools | None:
     """The gauges that have these names, or are the legs of rosettes that have."""
     gauges = np.array([gauge.casefold() for gauge in stored.gauges])
-    rosettes = np.array([gauge.rpartition("_")[0] or gauge for gauge in gauges])
+    rosettes = np.array([rosette_name(gauge) for gauge in gauges])
     chosen = np.zeros(len(gauges), dtype=bool)
     for name in names:
         exact = gauges == name.casefold()
